@@ -4,7 +4,7 @@
 
   <groupId>wbc</groupId>
   <artifactId>wbc</artifactId>
-  <version>0.1.1</version>
+  <version>0.2.0</version>
   <name>wbc</name>
   <description>The device's side of wbc's white-box encryption, for Java, Kotlin and Android</description>
   <licenses>

@@ -304,7 +304,7 @@ typedef struct wbc_key_service {
 extern "C" {
 #endif // __cplusplus
 
-// The library's version, such as "0.1.0". The text is static.
+// The library's version, such as "0.2.0". The text is static.
 const char *wbc_version(void);
 
 // Checks a table file and loads it. `flags` is 0, which copies it, or a sum of WBC_LOAD values.

@@ -35,7 +35,7 @@ pub mod server;
 #[cfg(feature = "server")]
 mod server_callbacks;
 
-/// The library's version, such as "0.1.0". The text is static.
+/// The library's version, such as "0.2.0". The text is static.
 #[unsafe(no_mangle)]
 pub extern "C" fn wbc_version() -> *const core::ffi::c_char {
     concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()

@@ -5,8 +5,9 @@
 #     folder=$(scripts/install.sh cargo CRATE@VERSION [ARGUMENT OF cargo install]...)
 #     folder=$(scripts/install.sh npm PACKAGE@VERSION...)
 #     folder=$(scripts/install.sh pip PACKAGE==VERSION...)
+#     folder=$(scripts/install.sh conda PACKAGE=VERSION...)
 #
-# The last three install under ~/.cache, and print the folder that holds the programs.
+# The last four install under ~/.cache, and print the folder that holds the programs.
 set -euo pipefail
 exec 3>&1 1>&2
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/wbc-tools
@@ -44,9 +45,17 @@ from_pip() {
   "$root/bin/pip" install --quiet --disable-pip-version-check "$@"
 }
 
+from_conda() {
+  command -v micromamba >/dev/null || {
+    echo "error: $* comes from conda-forge: install micromamba"
+    exit 1
+  }
+  micromamba create -q -y -p "$root" -c conda-forge "$@"
+}
+
 if [[ ${1:-} == debian ]] && (($# > 2)); then
   debian "${@:2}"
-elif [[ ${1:-} =~ ^(cargo|npm|pip)$ ]] && (($# > 1)); then
+elif [[ ${1:-} =~ ^(cargo|npm|pip|conda)$ ]] && (($# > 1)); then
   root=$cache/${2//[^[:alnum:].]/-}-$(cksum <<<"$*" | cut -d' ' -f1)
   exec 4>"$root.lock"
   flock 4
@@ -57,6 +66,6 @@ elif [[ ${1:-} =~ ^(cargo|npm|pip)$ ]] && (($# > 1)); then
   fi
   echo "$root/bin" >&3
 else
-  echo "usage: $0 debian PROGRAM_OR_FILE PACKAGE... | cargo CRATE@VERSION [ARGUMENT]... | npm PACKAGE... | pip PACKAGE..."
+  echo "usage: $0 debian PROGRAM_OR_FILE PACKAGE... | cargo CRATE@VERSION [ARGUMENT]... | npm|pip|conda PACKAGE..."
   exit 2
 fi

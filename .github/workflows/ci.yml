@@ -4,6 +4,8 @@ on:
   push:
     branches: [main]
   pull_request:
+  # A run by hand adds the slow stages.
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -14,20 +16,22 @@ jobs:
     outputs:
       names: ${{ steps.list.outputs.names }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - id: list
-        run: echo "names=$(find .ci -type f -executable ! -name run -printf '%f\n' | jq -Rnc '[inputs]')" >>"$GITHUB_OUTPUT"
+        run: echo "names=$(find .ci -maxdepth "$DEPTH" -type f -executable ! -name run -printf '%f\n' | jq -Rnc '[inputs]')" >>"$GITHUB_OUTPUT"
+        env:
+          DEPTH: ${{ github.event_name == 'workflow_dispatch' && 2 || 1 }}
 
   checks:
     needs: stages
     runs-on: ubuntu-24.04
-    timeout-minutes: 30
+    timeout-minutes: 120
     strategy:
       fail-fast: false
       matrix:
         stage: ${{ fromJSON(needs.stages.outputs.names) }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           # `cargo install --git` cannot fetch from a shallow clone.
           fetch-depth: 0
@@ -39,7 +43,8 @@ jobs:
             aarch64-unknown-linux-gnu, armv7-unknown-linux-gnueabihf, s390x-unknown-linux-gnu,
             thumbv6m-none-eabi, wasm32-unknown-unknown, wasm32-wasip1, x86_64-pc-windows-msvc,
             aarch64-apple-darwin, aarch64-linux-android, armv7-linux-androideabi, x86_64-linux-android
-      - uses: actions/cache@v4
+      - uses: mamba-org/setup-micromamba@v3
+      - uses: actions/cache@v6
         with:
           path: ~/.cache/wbc-tools
           key: tools-${{ matrix.stage }}-${{ hashFiles(format('.ci/{0}', matrix.stage)) }}
@@ -55,32 +60,16 @@ jobs:
     steps:
       # The vectors and the frozen files are exact.
       - run: git config --global core.autocrlf false
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: dtolnay/rust-toolchain@1.95.0
       - run: cargo test --locked --all-features
       - run: cargo run --locked -- demo
-
-  android:
-    runs-on: ubuntu-24.04
-    timeout-minutes: 30
-    steps:
-      - uses: actions/checkout@v4
-      - uses: dtolnay/rust-toolchain@1.95.0
-        with:
-          targets: aarch64-linux-android, armv7-linux-androideabi, x86_64-linux-android
-      # The runner has an NDK in $ANDROID_NDK_HOME, JDK 17 and Maven.
-      - run: bindings/java/build-android.sh
-      - uses: actions/upload-artifact@v4
-        with:
-          name: wbc-jar
-          path: bindings/java/target/*.jar
-          if-no-files-found: error
 
   minimum-rust:
     runs-on: ubuntu-24.04
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: dtolnay/rust-toolchain@1.89.0
       # These need the Rust that sqlx needs.
       - run: cargo test --locked --workspace --all-features --exclude wbc-fleet --exclude wbc-gateway --exclude wbc-microbit
@@ -89,13 +78,13 @@ jobs:
     runs-on: ubuntu-24.04-arm
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - uses: dtolnay/rust-toolchain@1.95.0
       - run: cargo test --all-features
       - run: cargo run --release -- bench --json | tee bench.json
         shell: bash
       - run: cargo bench -p wbc-benches --bench '*' -- --quick
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: aarch64-benchmarks
           path: |

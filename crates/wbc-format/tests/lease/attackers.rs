@@ -1,4 +1,4 @@
-//! Each row of the manual's "What holds", with the attacker owning the network throughout.
+//! The attackers of "What a lease gives" in `docs/security.md`, who own the network throughout.
 
 use wbc_format::lease::*;
 use wbc_format::{End, Error, Party};

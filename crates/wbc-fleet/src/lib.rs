@@ -34,8 +34,3 @@ pub mod statements {
     pub use crate::rows::{LEASES_BY_ID, LEASES_BY_NAME};
     pub use crate::store::SWAP_TRAFFIC;
 }
-
-// Here, and not with the manual's other pages, so that those need no database.
-#[cfg(doctest)]
-#[doc = include_str!("../../../docs/fleet.md")]
-mod tutorial {}

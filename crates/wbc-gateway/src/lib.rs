@@ -18,3 +18,8 @@ pub use gateway::{Gateway, Limits};
 pub use token::{InvalidToken, Token};
 pub use upstream::{InvalidUpstream, upstream};
 pub use {axum, wbc_fleet};
+
+// Here, and not with the manual's other pages, so that those need no database.
+#[cfg(doctest)]
+#[doc = include_str!("../../../docs/fleet.md")]
+mod tutorial {}

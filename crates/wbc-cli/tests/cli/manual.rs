@@ -55,7 +55,7 @@ fn every_other_sample_is_run_elsewhere() {
         .flat_map(files)
         .map(|(_, script)| script)
         .collect();
-    let doc_tests = ["examples/src/lib.rs", "crates/wbc-fleet/src/lib.rs"]
+    let doc_tests = ["examples/src/lib.rs", "crates/wbc-gateway/src/lib.rs"]
         .map(|file| fs::read_to_string(root().join(file)).unwrap())
         .concat();
     let mut faults = Vec::new();

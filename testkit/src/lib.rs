@@ -5,7 +5,9 @@ use std::collections::BTreeSet;
 use std::convert::Infallible;
 use std::fmt;
 use std::io::Write;
+use std::path::Path;
 use std::sync::Once;
+use std::time::{Duration, Instant};
 
 use proptest::test_runner::{Config, RngSeed};
 use rand_core::{Rng, SeedableRng};
@@ -19,7 +21,7 @@ pub mod postgres;
 pub mod twins;
 mod vectors;
 
-pub use vectors::{Record, records};
+pub use vectors::{Record, records, vector_file};
 
 /// Every back end of this CPU. The first call says which ones the tests cannot run.
 ///
@@ -85,6 +87,29 @@ pub fn run_or_say(can_run: bool, what: &str) -> bool {
         std::io::stderr().write_all(notice.as_bytes()).unwrap();
     }
     can_run
+}
+
+/// Long enough for a machine that is heavily loaded. No test waits for it unless it fails.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Waits until `what` holds, and panics if that takes longer than [`PATIENCE`].
+pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
+    let start = Instant::now();
+    while !holds() {
+        assert!(start.elapsed() < PATIENCE, "waited in vain until {what}");
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}
+
+/// Copies a folder with all that is below it.
+pub fn copy_folder(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
+        match entry.path().is_dir() {
+            true => copy_folder(&entry.path(), &to.join(entry.file_name())),
+            false => _ = std::fs::copy(entry.path(), to.join(entry.file_name())).unwrap(),
+        }
+    }
 }
 
 /// Whether a table of this length can be in memory at all. If not, it says so.

@@ -4,15 +4,17 @@ use std::path::Path;
 #[derive(Clone, Debug)]
 pub struct Record(Vec<(String, String)>);
 
+/// The bytes of `vectors/<name>`.
+pub fn vector_file(name: &str) -> Vec<u8> {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../vectors");
+    std::fs::read(folder.join(name)).unwrap()
+}
+
 /// Every record of `vectors/<name>.txt`.
 pub fn records(name: &str) -> Vec<Record> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../vectors/{name}.txt"));
+    let text = String::from_utf8(vector_file(&format!("{name}.txt"))).unwrap();
     let mut records = vec![Record(Vec::new())];
-    for line in std::fs::read_to_string(path)
-        .unwrap()
-        .lines()
-        .filter(|line| !line.starts_with('#'))
-    {
+    for line in text.lines().filter(|line| !line.starts_with('#')) {
         if line.is_empty() {
             records.push(Record(Vec::new()));
         } else {

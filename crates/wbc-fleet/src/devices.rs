@@ -3,6 +3,7 @@
 use wbc::SecretId;
 use wbc::lease::{Kind, Offer, PublicKey, Registration, TableId};
 
+use crate::rows::Snapshot;
 use crate::sql::{Pooled, present};
 use crate::{Database, Error, Result};
 
@@ -59,9 +60,7 @@ impl Database {
     /// # Errors
     /// If the database fails.
     pub async fn device(&self, name: &str) -> Result<Option<Device>> {
-        let found = self
-            .run(|mut to: Pooled| async move { to.get().device(name).await })
-            .await?;
+        let found = self.snapshot(name).await?;
         Ok(found.map(|found| Device::of(found.registration, self.clock.now())))
     }
 
@@ -111,6 +110,12 @@ impl Database {
             Ok(())
         })
         .await
+    }
+
+    /// A registration without its leases.
+    pub(crate) async fn snapshot(&self, name: &str) -> Result<Option<Snapshot>> {
+        self.run(|mut to: Pooled| async move { to.get().device(name).await })
+            .await
     }
 
     pub(crate) async fn change_known(

@@ -110,10 +110,7 @@ impl Fleet {
     /// # Errors
     /// If the database fails.
     pub async fn challenge(&self, name: &str) -> Result<Challenge> {
-        let found = self
-            .database()
-            .run(|mut to: Pooled| async move { to.get().device(name).await })
-            .await?;
+        let found = self.database().snapshot(name).await?;
         Ok(self
             .server()
             .challenge(name, found.as_ref().map(|found| &found.registration)))
@@ -152,10 +149,7 @@ impl Fleet {
         content: &Content,
         end: Option<SystemTime>,
     ) -> Result<Vec<u8>> {
-        let found = self
-            .database()
-            .run(|mut to: Pooled| async move { to.get().device(name).await })
-            .await?;
+        let found = self.database().snapshot(name).await?;
         let found = found.ok_or_else(|| Error::UnknownName(name.into()))?;
         let device = self.derive(found.registration.licensed()?)?;
         Ok(match end {

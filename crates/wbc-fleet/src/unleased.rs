@@ -20,8 +20,7 @@ impl Fleet {
     /// # Errors
     /// `NotAdmitted` unless the name is registered as unleased, or if the database fails.
     pub async fn unleased(&self, name: &str) -> Result<DeviceKey> {
-        let work = |mut to: Pooled| async move { to.get().device(name).await };
-        let found = self.database().run(work).await?;
+        let found = self.database().snapshot(name).await?;
         self.derive(
             found
                 .ok_or(FormatError::NotAdmitted)?

@@ -4,8 +4,7 @@ use getrandom::SysRng;
 use jni::objects::{JByteArray, JObject};
 use jni::sys::{jint, jlong};
 use jni::{Env, JValueOwned, jni_sig, jni_str};
-use wbc_device::SharedEndpoint;
-use wbc_device::client::{Folder, FolderLock, Host, KeySlot, MAX_ANSWER_LEN, Path};
+use wbc_device::client::{Folder, Host, KeySlot, MAX_ANSWER_LEN, Path};
 use wbc_device::lease::{Growth, PublicKey, Terms};
 use wbc_device::rand_core::TryCryptoRng;
 
@@ -65,8 +64,6 @@ impl JavaHost<'_, '_> {
 
 impl Host for JavaHost<'_, '_> {
     type Error = Failure;
-    type Tables = SharedEndpoint;
-    type Lock = FolderLock;
 
     fn rng(&mut self) -> impl TryCryptoRng {
         SysRng
@@ -111,25 +108,7 @@ impl Host for JavaHost<'_, '_> {
         })
     }
 
-    async fn lock(&mut self) -> Result<FolderLock> {
-        Ok(self.folder.lock()?)
-    }
-
-    async fn load_state(&mut self) -> Result<Vec<u8>> {
-        self.folder.load_state()
-    }
-
-    async fn store_state(&mut self, state: &[u8]) -> Result<()> {
-        Ok(self.folder.store_state(state)?)
-    }
-
-    async fn list_tables(&mut self) -> Result<Vec<[u8; 16]>> {
-        Ok(self.folder.list_tables()?)
-    }
-
-    async fn delete_tables(&mut self, key_id: [u8; 16]) -> Result<()> {
-        Ok(self.folder.delete_tables(key_id)?)
-    }
+    wbc_device::store_in_folder!(folder);
 
     async fn grow_tables(&mut self, growth: Growth) -> Result<Terms> {
         let (folder, mut reported) = (self.folder, Ok(()));
@@ -139,13 +118,5 @@ impl Host for JavaHost<'_, '_> {
             }
         });
         reported.and(grown)
-    }
-
-    async fn load_tables(
-        &mut self,
-        key_id: [u8; 16],
-        verify: bool,
-    ) -> Result<Option<SharedEndpoint>> {
-        self.folder.load_tables(key_id, verify)
     }
 }

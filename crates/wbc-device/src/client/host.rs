@@ -104,6 +104,48 @@ pub trait Host {
     ) -> Result<Option<Self::Tables>, Self::Error>;
 }
 
+/// Writes the part of a [`Host`] that only passes storage on to the `Folder` in one of its fields.
+#[cfg(feature = "folder")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! store_in_folder {
+    ($folder:ident) => {
+        type Tables = $crate::SharedEndpoint;
+        type Lock = $crate::client::FolderLock;
+
+        async fn lock(&mut self) -> core::result::Result<Self::Lock, Self::Error> {
+            Ok(self.$folder.lock()?)
+        }
+
+        async fn load_state(&mut self) -> core::result::Result<Vec<u8>, Self::Error> {
+            self.$folder.load_state()
+        }
+
+        async fn store_state(&mut self, state: &[u8]) -> core::result::Result<(), Self::Error> {
+            Ok(self.$folder.store_state(state)?)
+        }
+
+        async fn list_tables(&mut self) -> core::result::Result<Vec<[u8; 16]>, Self::Error> {
+            Ok(self.$folder.list_tables()?)
+        }
+
+        async fn delete_tables(
+            &mut self,
+            key_id: [u8; 16],
+        ) -> core::result::Result<(), Self::Error> {
+            Ok(self.$folder.delete_tables(key_id)?)
+        }
+
+        async fn load_tables(
+            &mut self,
+            key_id: [u8; 16],
+            verify: bool,
+        ) -> core::result::Result<Option<Self::Tables>, Self::Error> {
+            self.$folder.load_tables(key_id, verify)
+        }
+    };
+}
+
 /// Tells tables that are damaged from a failure to load them, for [`Host::load_tables`].
 ///
 /// # Errors

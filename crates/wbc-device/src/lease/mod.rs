@@ -7,9 +7,9 @@
 use core::ops::Deref;
 
 use wbc_format::rand_core::TryCryptoRng;
-use wbc_format::{Error, HeaderReader, Opener, Party, Sealer};
+use wbc_format::{Error, Party, Sealer};
 
-use crate::stream::{BATCH_LEN, Buffer, StreamOpener};
+use crate::stream::{BATCH_LEN, Buffer};
 
 #[cfg(feature = "enrol")]
 mod growth;
@@ -42,26 +42,4 @@ pub fn sealer<P: Deref<Target: Party>, B: Buffer>(
     let chunk_size = outgoing.chunk_size();
     buffer.grow(outgoing.buffer_len(chunk_size, BATCH_LEN)?)?;
     outgoing.sealer(chunk_size, rng, buffer)
-}
-
-/// Starts to open a reply, from its first byte.
-pub fn reply_opener<P: Deref<Target: Party>, B: Buffer>(
-    reply: Awaited<P>,
-    buffer: B,
-) -> StreamOpener<Under<P>, impl AsRef<[u8]> + use<P, B>, B> {
-    let (party, associated_data) = reply.into_parts();
-    crate::opener(party, associated_data, buffer)
-}
-
-/// Starts to open a call from the server, after the `header` that its [`CallReader`] has read.
-///
-/// # Errors
-/// If the header is not this lease's, [`Error::ShortBuffer`] or [`Error::OutOfMemory`].
-pub fn call_opener<P: Deref<Target: Party> + Clone, B: Buffer>(
-    call: Claimed<P>,
-    header: &HeaderReader,
-    mut buffer: B,
-) -> Result<FirstChunk<Opener<Under<P>, B>, P>, Error> {
-    buffer.grow(call.buffer_len(header, BATCH_LEN)?)?;
-    call.opener(header, buffer)
 }

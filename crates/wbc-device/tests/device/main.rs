@@ -18,11 +18,7 @@ use wbc_testkit::{backends, rng};
 const AD: &[u8] = b"frozen";
 
 fn file(name: &str) -> Vec<u8> {
-    std::fs::read(format!(
-        "{}/../../vectors/format-{name}",
-        env!("CARGO_MANIFEST_DIR")
-    ))
-    .unwrap()
+    wbc_testkit::vector_file(&format!("format-{name}"))
 }
 
 fn phone() -> Tables<Vec<u8>> {

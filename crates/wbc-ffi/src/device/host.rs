@@ -3,8 +3,7 @@
 use alloc::vec::Vec;
 use core::ffi::{c_int, c_void};
 
-use wbc_device::SharedEndpoint;
-use wbc_device::client::{Folder, FolderLock, Host, KeySlot, Path};
+use wbc_device::client::{Folder, Host, KeySlot, Path};
 use wbc_device::lease::{Growth, PublicKey, Terms};
 use wbc_device::rand_core::TryCryptoRng;
 
@@ -58,8 +57,6 @@ pub(super) struct Parts {
 
 impl Host for &Parts {
     type Error = Fault;
-    type Tables = SharedEndpoint;
-    type Lock = FolderLock;
 
     fn rng(&mut self) -> impl TryCryptoRng {
         Rng::SYSTEM
@@ -107,25 +104,7 @@ impl Host for &Parts {
         Ok((!signature.is_empty()).then(|| signature.into()))
     }
 
-    async fn lock(&mut self) -> Result<FolderLock> {
-        Ok(self.folder.lock()?)
-    }
-
-    async fn load_state(&mut self) -> Result<Vec<u8>> {
-        self.folder.load_state()
-    }
-
-    async fn store_state(&mut self, state: &[u8]) -> Result {
-        Ok(self.folder.store_state(state)?)
-    }
-
-    async fn list_tables(&mut self) -> Result<Vec<[u8; 16]>> {
-        Ok(self.folder.list_tables()?)
-    }
-
-    async fn delete_tables(&mut self, key_id: [u8; 16]) -> Result {
-        Ok(self.folder.delete_tables(key_id)?)
-    }
+    wbc_device::store_in_folder!(folder);
 
     async fn grow_tables(&mut self, growth: Growth) -> Result<Terms> {
         self.folder.grow_tables(growth, |done, total| {
@@ -133,13 +112,5 @@ impl Host for &Parts {
                 report(context, done, total);
             }
         })
-    }
-
-    async fn load_tables(
-        &mut self,
-        key_id: [u8; 16],
-        verify: bool,
-    ) -> Result<Option<SharedEndpoint>> {
-        self.folder.load_tables(key_id, verify)
     }
 }

@@ -149,7 +149,7 @@ fn rows_that_are_loaded_into_emptied_tables_are_noticed_inside_a_transaction_too
         "JustRestored"
     );
     // Nothing else asks, and still it recovers.
-    crate::world::eventually(|| own.count("wbc_leases") == 0);
+    crate::world::eventually("the leases end", || own.count("wbc_leases") == 0);
     forgotten.every_device_goes_on(&world);
 }
 

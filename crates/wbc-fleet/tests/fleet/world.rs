@@ -13,27 +13,10 @@ use wbc::{Key, Suite, Tables};
 use wbc_client::{Device, Transport};
 use wbc_fleet::{Accepted, Admission, Admit, Database, Fleet, Message, Packet, Result, Verdict};
 use wbc_testkit::postgres::Postgres;
+pub(crate) use wbc_testkit::{copy_folder, eventually};
 
 use crate::own::Own;
 pub(crate) use crate::own::{RUNTIME, wait};
-
-pub(crate) fn eventually(mut holds: impl FnMut() -> bool) {
-    let start = std::time::Instant::now();
-    while !holds() {
-        assert!(start.elapsed().as_secs() < 120);
-        std::thread::sleep(std::time::Duration::from_millis(20));
-    }
-}
-
-pub(crate) fn copy_folder(from: &Path, to: &Path) {
-    std::fs::create_dir_all(to).unwrap();
-    for entry in std::fs::read_dir(from).unwrap().map(Result::unwrap) {
-        match entry.path().is_dir() {
-            true => copy_folder(&entry.path(), &to.join(entry.file_name())),
-            false => _ = std::fs::copy(entry.path(), to.join(entry.file_name())).unwrap(),
-        }
-    }
-}
 
 pub(crate) fn plain(name: &str) -> Admit {
     Admit::plain(name, suite("aes-128"))
@@ -121,7 +104,9 @@ impl World {
 
     /// Until the connections that a restart has broken are gone. This does not look for a restore.
     pub(crate) fn wait_for_database(&self) {
-        eventually(|| (0..32).all(|_| wait(self.database().secrets()).is_ok()));
+        eventually("it answers", || {
+            (0..32).all(|_| wait(self.database().secrets()).is_ok())
+        });
     }
 
     pub(crate) fn state(&self, name: &str) -> wbc_fleet::Device {

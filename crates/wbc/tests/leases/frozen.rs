@@ -1,13 +1,11 @@
 //! Messages that a release made. They must be taken for good: never make them again.
 
-use std::fs;
-use std::path::Path;
 use std::sync::Arc;
 
 use wbc::lease::*;
 use wbc::message::TagLen;
 use wbc::{Key, Tables};
-use wbc_testkit::Salt;
+use wbc_testkit::{Salt, vector_file};
 
 use crate::pair::stored;
 
@@ -15,21 +13,12 @@ const NAME: &str = "frozen/1";
 const TIME: u64 = 1_800_000_000;
 const ID: CallId = CallId([4; 16]);
 
-fn frozen(name: &str) -> Vec<u8> {
-    fs::read(
-        Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("../../vectors")
-            .join(name),
-    )
-    .unwrap()
-}
-
 fn message(name: &str) -> Vec<u8> {
-    frozen(&format!("format-3/{name}"))
+    vector_file(&format!("format-3/{name}"))
 }
 
 fn key(name: &str) -> Key {
-    Key::read(&frozen(name)[..]).unwrap()
+    Key::read(&vector_file(name)[..]).unwrap()
 }
 
 fn counting(len: usize) -> Vec<u8> {
@@ -76,7 +65,7 @@ fn a_bound_lease_with_its_calls() {
     assert!(matches!(outcome, Ok(Outcome::Answer(_))));
 
     let terms = asked.open(&message("bound.answer")).unwrap();
-    let tables = Tables::from_bytes(frozen("format-1/space-8.tables")).unwrap();
+    let tables = Tables::from_bytes(vector_file("format-1/space-8.tables")).unwrap();
     let mut confirming = stored(terms.with_tables(device(&tables)).unwrap());
     let made = confirming.confirm(&mut Salt([4; 32])).unwrap();
     // The server goes on from the lease that it stored then.

@@ -1,11 +1,10 @@
-//! Calls and replies through the adapters to `std::io` and tokio, and through the device's own.
+//! Calls and replies through the adapters to `std::io` and tokio.
 
 use std::io::{self, Read, Write};
 use std::sync::atomic::Ordering;
 
 use wbc::lease::*;
 use wbc::{OpenReader, Result};
-use wbc_format::Transform;
 use wbc_testkit::random_bytes;
 
 use crate::pair::Pair;
@@ -49,54 +48,6 @@ fn bodies_of_any_length_stream_both_ways() {
                 "Replayed"
             );
         }
-    }
-}
-
-#[test]
-fn the_devices_own_streams_agree_with_whole_bodies() {
-    use wbc_device::lease::{call_opener, reply_opener, sealer};
-    let (mut pair, mut lease) = Pair::leased("bigkey-1m");
-    for body in LENS.map(|len| random_bytes(2, len)) {
-        let most = 2 * body.len() + 999;
-        let (call, awaited) = lease.call("up", ID).unwrap();
-        let call = sealer(call, &mut SysRng, Vec::new())
-            .unwrap()
-            .collect(&body, most)
-            .unwrap();
-        let reply = receive(&mut pair, &call[..])
-            .unwrap()
-            .1
-            .seal(&body, &mut SysRng)
-            .unwrap();
-        assert!(
-            reply_opener(awaited, Vec::new())
-                .collect(&reply, most)
-                .unwrap()
-                == body
-        );
-
-        let (call, _) = pair
-            .server
-            .call(&mut pair.registration.leases[0], "down", ID)
-            .unwrap();
-        let call = call.seal(&body, &mut SysRng).unwrap();
-        let (reader, chunks) = CallReader::split(&call);
-        let claimed = lease.open_call(reader.claim().unwrap().head).unwrap();
-        let mut first = call_opener(claimed, reader.header(), Vec::new()).unwrap();
-        let rest = &chunks[first.feed(chunks).unwrap()..];
-        if rest.is_empty() {
-            first.end();
-        }
-        let call = first.finish().unwrap();
-        let verdict = lease.accept(call.proof()).unwrap();
-        assert!(
-            call.release(verdict)
-                .unwrap()
-                .0
-                .collect(rest, most)
-                .unwrap()
-                == body
-        );
     }
 }
 

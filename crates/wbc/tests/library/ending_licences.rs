@@ -1,7 +1,6 @@
 //! Licences that end.
 
 use std::io::{Cursor, Read, Write};
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
@@ -9,7 +8,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use wbc::{Endpoint, Error, FormatError, Licence, Tables};
 use wbc_format::envelope::{Issuer, Summary, Unpacker};
 use wbc_format::{RangeOpener, Secret, Transform};
-use wbc_testkit::Salt;
+use wbc_testkit::{Salt, vector_file};
 
 use crate::{counting, device, ends_of, key};
 
@@ -74,11 +73,9 @@ fn the_vectors_pass() {
 
 #[test]
 fn the_frozen_licence_opens_until_its_end() {
-    let vectors = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../vectors");
-    let frozen = |name| std::fs::read(vectors.join(name)).unwrap();
-    let tables = Tables::from_bytes(frozen("format-1/space-8.tables")).unwrap();
-    let content = frozen("format-2/film.content");
-    let licence = frozen("format-3/space-8.ending-licence");
+    let tables = Tables::from_bytes(vector_file("format-1/space-8.tables")).unwrap();
+    let content = vector_file("format-2/film.content");
+    let licence = vector_file("format-3/space-8.ending-licence");
     let at = |now| first_chunk_at(now, &tables, [&content, &licence, b"film"]);
     assert_eq!(at(END - 1), Ok(counting(256)));
     assert_eq!(at(END), Err(FormatError::LicenceEnded(END)));

@@ -1,8 +1,6 @@
 //! Files written by releases. They must open for good: never make them again.
 
-use std::fs;
 use std::io::{Cursor, Read};
-use std::path::Path;
 
 use wbc::message::{MemoryStore, RecordStore, Slot, Toward};
 use wbc::{Cipher, Key, Options, Party, Suite, Tables};
@@ -10,12 +8,7 @@ use wbc::{Cipher, Key, Options, Party, Suite, Tables};
 use crate::{counting, table_file};
 
 fn frozen(name: &str) -> Vec<u8> {
-    fs::read(
-        Path::new(env!("CARGO_MANIFEST_DIR"))
-            .join("../../vectors/format-1")
-            .join(name),
-    )
-    .unwrap()
+    wbc_testkit::vector_file(&format!("format-1/{name}"))
 }
 
 #[test]

@@ -1,8 +1,5 @@
 //! Bound devices, and plain ones whose every byte a test can hold.
 
-use std::fs;
-use std::path::Path;
-
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 use wbc::lease::{self, Awaited, CallId, Cipher, Counters, NoRecords, PlainLease, SysRng};
@@ -11,13 +8,6 @@ use wbc_client::Device;
 use super::{Running, Site};
 
 pub(crate) const SUITE: &str = "space-16";
-
-pub(crate) fn copy_folder(from: &Path, to: &Path) {
-    fs::create_dir(to).unwrap();
-    for file in fs::read_dir(from).unwrap().map(Result::unwrap) {
-        fs::copy(file.path(), to.join(file.file_name())).unwrap();
-    }
-}
 
 impl Site {
     /// An app that has just started, with its state in this `folder` of the site.

@@ -6,18 +6,15 @@ mod process;
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::time::{Duration, Instant};
 
 use serde_json::Value;
 use tempfile::TempDir;
 use wbc::Key;
+pub(crate) use wbc_testkit::{PATIENCE, copy_folder, eventually};
 
 pub(crate) use self::backend::{Backend, LARGE_LEN};
-pub(crate) use self::devices::{SUITE, Sensor, copy_folder};
+pub(crate) use self::devices::{SUITE, Sensor};
 pub(crate) use self::process::{ADMIN_TOKEN, Process, Running, UPSTREAM_TOKEN, program};
-
-/// Long enough for a machine that is heavily loaded. No test waits for it unless it fails.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(120);
 
 /// The folder holds `ring.key` and `anchor.key`, and is each gateway's working folder.
 pub(crate) struct Site {
@@ -52,14 +49,6 @@ impl Site {
 
 pub(crate) fn new_key() -> Key {
     Key::generate(SUITE.parse().unwrap()).unwrap()
-}
-
-pub(crate) fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
-    let start = Instant::now();
-    while !holds() {
-        assert!(start.elapsed() < PATIENCE, "waited in vain until {what}");
-        std::thread::sleep(Duration::from_millis(20));
-    }
 }
 
 pub(crate) type Answer = ureq::http::Response<Vec<u8>>;

@@ -87,6 +87,11 @@ impl Admit {
             }
             None => registration.register(self.kind, suite, secret, &mut SysRng),
         }?;
+        // A repeat neither unlocks a name nor opens an offer again, so it must not seem to have worked.
+        let has_lapsed = registration.tables.is_none() && registration.open_offer(now).is_none();
+        if registration.is_locked || has_lapsed {
+            return Err(FormatError::KeyUsedBefore.into());
+        }
         // A kind that rises on the same tables is the same device, with newer firmware.
         let is_same =
             before == *registration || self.key.is_none() && before.tables == registration.tables;
@@ -101,8 +106,9 @@ impl Fleet {
     /// Lets a device in. Repeating an admission changes nothing.
     ///
     /// # Errors
-    /// [`Error::NameTaken`] or [`Error::UnservedSuite`]. If the name has had that key before or is of a higher
-    /// kind, the secret is not in the ring, or the database fails.
+    /// [`Error::NameTaken`] or [`Error::UnservedSuite`]. `KeyUsedBefore` if that is an earlier key of the
+    /// name, or its present one while the name is locked or after its offer has ended unused. If the name is
+    /// of a higher kind, the secret is not in the ring, or the database fails.
     pub async fn admit(&self, device: Admit) -> Result<()> {
         let device = &device;
         let work = |mut to: Pooled| async move {

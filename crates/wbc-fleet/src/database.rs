@@ -78,19 +78,32 @@ impl Database {
             .await?;
         // SQLite's log would keep the deleted secrets until it is overwritten. This does not wait for a
         // reader, such as a backup, since requests would wait too.
-        let truncate =
-            "PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE); PRAGMA busy_timeout = 5000";
-        connection.get().run(["", truncate]).await?;
-        Ok(ended)
+        let truncate = "PRAGMA busy_timeout = 0; PRAGMA wal_checkpoint(TRUNCATE)";
+        let truncated = connection.get().run(["", truncate]).await;
+        // On its own, since a script stops at a failure, such as a full disk.
+        let wait_again = "PRAGMA busy_timeout = 5000";
+        connection.get().run(["", wait_again]).await?;
+        truncated.map(|()| ended)
     }
 
-    /// Checks that the database answers, and recovers from a restore that it can tell.
+    /// Checks that the database takes a durable write, which changes nothing. It also recovers from a restore
+    /// that it can tell.
     ///
     /// # Errors
-    /// If it does not answer, or the restore or the recovery is still under way.
+    /// If it does not answer or cannot be written, or the restore or the recovery is still under way.
     pub async fn check(&self) -> Result<()> {
-        self.run(|mut to: Pooled| async move { to.get().check_sound().await })
-            .await
+        let work = |mut connection: Pooled| async move {
+            let mut connection = connection.get();
+            connection.check_sound().await?;
+            let mut transaction = connection.begin().await?;
+            // There and back, since SQLite writes nothing for a value that stays the same.
+            for _ in 0..2 {
+                let flip = "UPDATE wbc_state SET answers_from = ~answers_from";
+                transaction.get().execute(flip, &[]).await?;
+            }
+            transaction.commit().await
+        };
+        self.run(work).await
     }
 
     /// Closes the connections, once those in use have come back.

@@ -89,8 +89,8 @@ async fn postgres(address: &str) -> Result<PgPool> {
 }
 
 async fn sqlite(path: &str) -> Result<SqlitePool> {
-    // A database in memory would forget its counters, and options in a query could turn durability off.
-    if path.is_empty() || path == ":memory:" || path.contains('?') {
+    // A database in memory would forget its counters, and options in a URI could turn durability off.
+    if path.is_empty() || path == ":memory:" || path.starts_with("file:") || path.contains('?') {
         return Err(Error::Address);
     }
     let mut new_file = OpenOptions::new();

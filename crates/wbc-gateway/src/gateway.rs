@@ -3,6 +3,7 @@ use std::time::Duration;
 
 use wbc_fleet::Fleet;
 
+use crate::health::LastCheck;
 use crate::metrics::Metrics;
 
 /// Puts a [`Fleet`] behind HTTP. Clones share the fleet and the metrics.
@@ -11,6 +12,7 @@ pub struct Gateway {
     pub(crate) fleet: Fleet,
     pub(crate) limits: Limits,
     pub(crate) metrics: Arc<Metrics>,
+    pub(crate) last_check: Arc<LastCheck>,
 }
 
 /// What one client or one backend may cost. Start from the default, and set the fields that you need.
@@ -46,6 +48,7 @@ impl Gateway {
             fleet,
             limits: Limits::default(),
             metrics: Arc::default(),
+            last_check: Arc::default(),
         }
     }
 

@@ -4,6 +4,7 @@ mod admin;
 mod call;
 mod caller;
 mod gateway;
+mod health;
 mod metrics;
 mod refusal;
 mod routes;

@@ -4,15 +4,17 @@ use std::time::Instant;
 
 use axum::Router;
 use axum::body::Body;
-use axum::extract::State;
+use axum::extract::{Request, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
+use axum::middleware::{Next, from_fn};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use wbc::lease::{Ask, check_name};
 
 use crate::Gateway;
 use crate::call;
+use crate::health::health;
 use crate::refusal::Refusal;
 use crate::source::Source;
 
@@ -31,7 +33,7 @@ impl Gateway {
         let call = |State(gateway), body| call(gateway, backend, body);
         Router::new()
             .route("/challenge", post(challenge))
-            .route("/ask", post(ask))
+            .route("/ask", post(ask).layer(from_fn(to_its_end)))
             .route("/call", post(call))
             .route("/health", get(health))
             .with_state(self.clone())
@@ -109,15 +111,9 @@ async fn call(gateway: Gateway, backend: Router, body: Body) -> Response {
     gateway.respond("/call", name.as_deref(), outcome)
 }
 
-pub(crate) async fn health(State(gateway): State<Gateway>) -> (StatusCode, &'static str) {
-    match gateway.fleet.database().check().await {
-        Ok(()) => (StatusCode::OK, "ok\n"),
-        Err(error) => {
-            gateway.report(&error.into(), None);
-            (
-                StatusCode::SERVICE_UNAVAILABLE,
-                "the database does not answer\n",
-            )
-        }
-    }
+/// hyper drops a handler whose client hangs up, though the database may still store its change. A clone
+/// alarm or a revocation would then be missing from the log.
+pub(crate) async fn to_its_end(request: Request, next: Next) -> Response {
+    let handled = tokio::spawn(next.run(request)).await;
+    handled.unwrap_or_else(|_| StatusCode::SERVICE_UNAVAILABLE.into_response())
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use tokio::io::AsyncReadExt;
 use wbc::Key;
-use wbc_fleet::{Accepted, Fleet};
+use wbc_fleet::{Accepted, Admission, Admit, Fleet};
 
 use crate::world::{World, anchor, code, copy_folder, secret, suite, wait};
 
@@ -65,6 +65,9 @@ fn a_clone_locks_the_name_until_a_new_admission(world: World) {
         code(wait(world.fleet.licence("phone", &film().1, None))),
         "Locked"
     );
+    let key = world.state("phone").public_key.unwrap();
+    let again = Admit::bound("phone", suite("space-8"), key, Admission::Offer).replacing(true);
+    assert_eq!(code(wait(world.fleet.admit(again))), "KeyUsedBefore");
 
     assert_eq!(world.phone("phone").ping(), "ok");
     assert!(thief.ping() != "ok" && !world.state("phone").is_locked);

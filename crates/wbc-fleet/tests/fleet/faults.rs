@@ -363,7 +363,18 @@ fn fill_the_disk(world: &World) {
         "{error}"
     );
     assert!(!world.state("sensor").is_revoked);
+    let swept = wait(world.database().sweep());
     drop(filler);
+    if world.cluster.is_none() {
+        // A sweep that has failed leaves the connection willing to wait for another writer.
+        swept.unwrap_err();
+        let (mut own, fleet) = (world.own_connection(), world.fleet.clone());
+        own.run("BEGIN IMMEDIATE");
+        let admission = RUNTIME.spawn(async move { fleet.admit(plain("patient")).await });
+        std::thread::sleep(Duration::from_millis(200));
+        own.run("ROLLBACK");
+        wait(admission).unwrap().unwrap();
+    }
     for (first, reading) in &sent {
         let outcomes = [*first, world.verdict(reading)];
         assert!(

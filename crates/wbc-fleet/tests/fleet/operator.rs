@@ -32,6 +32,7 @@ fn a_name_takes_a_new_key_only_when_told_and_never_an_old_one(world: World) {
     assert!(world.state("phone").offer.is_some());
     world.pass(600);
     assert!(world.state("phone").offer.is_none());
+    assert_eq!([admit(3, true), admit(4, true)], ["KeyUsedBefore", "ok"]);
 }
 
 fn a_list_is_admitted_whole_or_not_at_all_and_listed_in_pages(world: World) {
@@ -95,6 +96,7 @@ fn an_address_that_would_lose_counters_is_refused_and_a_file_is_private() {
         "fleet.db",
         "sqlite:",
         "sqlite::memory:",
+        "sqlite:file::memory:",
         "sqlite:a?mode=memory",
         "postgres://a:b@:c",
     ] {

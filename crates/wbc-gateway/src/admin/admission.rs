@@ -90,6 +90,12 @@ impl Terms {
     /// Checks every line before any device is admitted.
     fn read_list(&self, file: &[u8]) -> Result<(DeviceList, Vec<Admit>), Problem> {
         self.check(self.key_column.is_some(), "key_column")?;
+        // No key is admitted twice, so ten minutes by default would spend a whole factory's keys.
+        if self.key_column.is_some() && self.tables.is_none() {
+            return Err(Problem::invalid(
+                "a list of bound devices needs tables, which for a factory is enrol-any-time",
+            ));
+        }
         let columns = match (&self.public_key, &self.column, &self.key_column) {
             (Some(_), ..) => {
                 return Err(Problem::invalid("a list has key_column, and no public_key"));
@@ -148,7 +154,10 @@ pub(super) async fn admit_list(
         .map_err(|error| Error::from(std::io::Error::from(error)))??;
     for (first, part) in (0..).step_by(PART_LEN).zip(admits.chunks(PART_LEN)) {
         let stopped = |error| {
-            Problem::from(error).at(format!("after the first {first} devices were admitted"))
+            Problem::from(error).at(format_args!(
+                "the list stopped once at least its first {first} devices were admitted, \
+                 and it is safe to send all of it again"
+            ))
         };
         gateway.fleet.admit_all(part).await.map_err(stopped)?;
         for index in (first..first + part.len()).filter(|_| starts_records) {

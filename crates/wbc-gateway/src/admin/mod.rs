@@ -10,14 +10,15 @@ use axum::Router;
 use axum::extract::{DefaultBodyLimit, Request, State};
 use axum::http::StatusCode;
 use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, WWW_AUTHENTICATE};
-use axum::middleware::{Next, from_fn_with_state};
+use axum::middleware::{Next, from_fn, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 
 pub use self::devices::device_json;
 pub use self::licences::Contents;
 use self::problem::Problem;
-use crate::routes::health;
+use crate::health::health;
+use crate::routes::to_its_end;
 use crate::{Gateway, Token};
 
 const MAX_JSON_LEN: usize = 64 << 10;
@@ -50,6 +51,8 @@ impl Gateway {
                     .delete(devices::revoke),
             )
             .route("/devices/{name}/rotation", post(devices::rotate))
+            // This covers only the routes above, whose changes are logged.
+            .route_layer(from_fn(to_its_end))
             .route("/devices/{name}/licences", post(licence))
             .route("/devices/{name}/challenge", post(sensors::challenge))
             .route("/devices/{name}/join", post(sensors::join))

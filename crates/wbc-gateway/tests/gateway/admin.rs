@@ -182,6 +182,11 @@ fn a_spreadsheet_is_admitted_and_listed_in_pages() {
     );
     let (status, problem) = admit(query, &format!("{sheet}shop;till-x;04\r\n"));
     assert!(status == 400 && problem.contains("line 152"), "{problem}");
+    let (status, problem) = admit("column=serial&key_column=key", &sheet);
+    assert!(
+        status == 400 && problem.contains("needs tables"),
+        "{problem}"
+    );
     assert_eq!(
         gateway.admin("GET", "/devices/till-000", Value::Null).0,
         404
@@ -210,6 +215,34 @@ fn a_spreadsheet_is_admitted_and_listed_in_pages() {
     assert_eq!(admit("kind=plain&suite=aes-128", "s-1\ns-2\n").0, 200);
     let (status, problem) = admit("kind=plain&suite=space-8", "s-3\ns-2\n");
     assert!(status == 409 && problem.contains("s-2"), "{problem}");
+}
+
+#[test]
+fn a_list_that_stops_half_way_says_so_and_can_be_sent_again() {
+    let site = Site::new();
+    let (gateway, tables, records) = (site.start(&[]), site.tables("m-0"), MemoryStore::new());
+    site.sensor(&gateway, "taken");
+    let path = format!("/devices?kind=unleased&suite={SUITE}&start_records=true");
+    let list = String::from_iter((0..101).map(|number| format!("m-{number}\n")));
+    let (status, problem) = gateway.admin_bytes("POST", &path, format!("{list}taken\n").as_bytes());
+    let problem = String::from_utf8(problem).unwrap();
+    assert_eq!(status, 409);
+    for part in ["first 100 devices", "safe to send", "taken"] {
+        assert!(problem.contains(part), "{problem}");
+    }
+    let status_of = |name| gateway.admin_bytes("GET", name, b"").0;
+    assert_eq!(
+        ["/devices/m-99", "/devices/m-100"].map(status_of),
+        [200, 404]
+    );
+
+    tables.start_records(&records).unwrap();
+    let reading = hex::encode(tables.seal_compact(&records, b"21", b"").unwrap());
+    let open = || gateway.admin("POST", "/devices/m-0/open", json!({ "message": reading }));
+    assert_eq!(open().1["verdict"], "new");
+    assert_eq!(gateway.admin_bytes("POST", &path, list.as_bytes()).0, 200);
+    assert_eq!(status_of("/devices/m-100"), 200);
+    assert_eq!(open().1["verdict"], "repeated");
 }
 
 #[test]

@@ -2,16 +2,21 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::io::{self, Read, Write};
+use std::net::{Shutdown, TcpStream};
 use std::process::Command;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::mpsc::{Sender, channel};
 use std::thread::scope;
+use std::time::Instant;
 
 use serde_json::json;
-use wbc_client::ErrorKind;
+use wbc_client::{Device, ErrorKind, Path, Transport};
+use wbc_fleet::sqlx::{Connection, PgConnection, raw_sql};
 use wbc_testkit::postgres::Postgres;
 
-use crate::rig::{Running, Sensor, Site, eventually, request};
+use crate::rig::{ADMIN_TOKEN, Running, Sensor, Site, copy_folder, eventually, request};
 
 fn health(gateway: &Running) -> u16 {
     let answer = request("GET", &format!("{}/health", gateway.devices), &[], b"");
@@ -186,7 +191,98 @@ fn a_database_that_hangs_gives_503_and_never_403() {
     });
     postgres.thaw();
     eventually("it serves again", || phone.call("echo", b"").is_ok());
-    assert_eq!(health(&gateway), 200);
+    eventually("it is well again", || health(&gateway) == 200);
+}
+
+#[test]
+fn health_needs_a_database_that_can_be_written_and_seldom_writes() {
+    let (site, Some(postgres)) = (Site::new(), Postgres::shared()) else {
+        return;
+    };
+    let address = postgres.new_database();
+    let gateway = site.start(&["--database", &address]);
+    let writer = || postgres.sql(&address, "SELECT xmin FROM wbc_state");
+    let (before, start) = (writer(), Instant::now());
+    let writers = HashSet::<_>::from_iter((0..10).map(|_| {
+        assert_eq!(health(&gateway), 200);
+        writer()
+    }));
+    assert!(!writers.contains(&before));
+    assert!(writers.len() as u64 <= 1 + start.elapsed().as_secs());
+    assert_eq!(
+        postgres.sql(&address, "SELECT answers_from FROM wbc_state"),
+        "0\n"
+    );
+
+    let read_only = format!("{address}&options[default_transaction_read_only]=on");
+    let gateway = site.start(&["--database", &read_only]);
+    assert_eq!(gateway.post("/challenge", b"stranger").0, 200);
+    assert_eq!(health(&gateway), 503);
+    gateway.await_log("read-only");
+}
+
+/// A device's link that hands over the ask, and sends only what comes before it.
+struct KeepsTheAsk(String, Sender<Vec<u8>>);
+
+impl Transport for KeepsTheAsk {
+    fn post(
+        &self,
+        path: Path,
+        body: &mut dyn Read,
+        _: Option<u64>,
+    ) -> io::Result<(u16, Box<dyn Read + Send>)> {
+        let mut bytes = Vec::new();
+        body.read_to_end(&mut bytes)?;
+        if path == Path::Ask {
+            self.1.send(bytes).unwrap();
+            return Err(io::ErrorKind::TimedOut.into());
+        }
+        let answer = request("POST", &format!("{}/challenge", self.0), &[], &bytes).unwrap();
+        Ok((200, Box::new(io::Cursor::new(answer.into_body()))))
+    }
+}
+
+#[test]
+fn an_alarm_and_a_revocation_are_logged_though_their_clients_hang_up() {
+    let (site, Some(postgres)) = (Site::new(), Postgres::shared()) else {
+        return;
+    };
+    let address = postgres.new_database();
+    let gateway = site.start(&["--database", &address]);
+    site.phone(&gateway, "phone");
+    copy_folder(&site.path("phone"), &site.path("clone"));
+    let clone = site.app(&gateway.devices, "phone", "clone");
+    clone.call("echo", b"").unwrap();
+
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    let mut other = runtime.block_on(PgConnection::connect(&address)).unwrap();
+    let mut run = |sql: &'static str| runtime.block_on(raw_sql(sql).execute(&mut other)).unwrap();
+    let mut hang_up_while_it_is_stored = |listener: &str, line: &str, body: &[u8]| {
+        run("BEGIN; LOCK wbc_devices IN EXCLUSIVE MODE");
+        let mut socket = TcpStream::connect(&listener["http://".len()..]).unwrap();
+        let head = format!(
+            "{line} HTTP/1.1\r\nHost: gateway\r\nAuthorization: Bearer {ADMIN_TOKEN}\r\n\
+             Content-Length: {}\r\n\r\n",
+            body.len()
+        );
+        socket.write_all(&[head.as_bytes(), body].concat()).unwrap();
+        let waiting = "SELECT 1 FROM pg_locks JOIN pg_database ON oid = database \
+                       WHERE datname = current_database() AND NOT granted";
+        eventually("it waits", || !postgres.sql(&address, waiting).is_empty());
+        socket.shutdown(Shutdown::Write).unwrap();
+        let _until_the_gateway_has_noticed = socket.read_to_end(&mut Vec::new());
+        run("ROLLBACK");
+    };
+
+    let (keep, kept) = channel();
+    let link = KeepsTheAsk(gateway.devices.clone(), keep);
+    let anchors = [wbc::lease::anchor(&site.anchor).unwrap()];
+    let phone = Device::with_transport(link, "phone", &anchors, site.path("phone")).unwrap();
+    phone.call("echo", b"").unwrap_err();
+    hang_up_while_it_is_stored(&gateway.devices, "POST /ask", &kept.try_recv().unwrap());
+    gateway.await_log("clone alarm");
+    hang_up_while_it_is_stored(&gateway.admin, "DELETE /devices/phone", b"");
+    gateway.await_log("revoked");
 }
 
 /// A limit of no bytes on the gateway's files stands for the full disk.
@@ -215,6 +311,7 @@ fn on_a_full_disk_nothing_is_accepted_and_nothing_is_lost() {
         ErrorKind::TryAgain
     );
     assert_eq!(gateway.admin("DELETE", "/devices/phone", json!({})).0, 503);
+    assert_eq!(health(&gateway), 503);
     // A stranger's requests write nothing, so they fail as they always do.
     assert_eq!(gateway.post("/challenge", b"stranger").0, 200);
     assert_eq!(gateway.post("/call", &call[..call.len() - 1]).0, 403);
@@ -226,6 +323,7 @@ fn on_a_full_disk_nothing_is_accepted_and_nothing_is_lost() {
     limit_files("--fsize=unlimited:");
     assert_eq!(gateway.post("/call", &call).0, 200);
     assert_eq!(restarted.call("echo", b"").unwrap().status, 200);
+    eventually("it is well again", || health(&gateway) == 200);
 }
 
 /// Takes a backup, has a call accepted, restores, and replays the call.

@@ -360,7 +360,7 @@ pub enum Error {
     /// The device has no key or tables that the server accepts. Only its app can mend that.
     #[error(
         "the device must be enrolled: it is new, its storage was lost or damaged, \
-         or the server has revoked or locked it, or has none of its anchors"
+         it is revoked or locked, or the server lacks its name or anchors"
     )]
     NeedsAdmission,
     /// The gateway said that the call's lease had ended. Anyone on the network can say that.

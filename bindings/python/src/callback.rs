@@ -29,6 +29,20 @@ pub fn call_back<T>(call: impl FnOnce(Python<'_>) -> PyResult<T>) -> io::Result<
     unsafe { Python::attach_unchecked(call) }.map_err(io::Error::other)
 }
 
+/// Before 3.12, [`call_back`] would run a subinterpreter's code in the main one. In every version, the
+/// two would share this module's classes.
+#[cfg(not(windows))]
+pub fn require_main_interpreter(_: Python<'_>) -> PyResult<()> {
+    // SAFETY: this thread is attached, so it has an interpreter.
+    match unsafe { ffi::PyInterpreterState_GetID(ffi::PyInterpreterState_Get()) } {
+        0 => Ok(()),
+        _ => Err(pyo3::exceptions::PyImportError::new_err(
+            "wbc cannot run in a subinterpreter: use threads or processes, \
+             or under mod_wsgi set `WSGIApplicationGroup %{GLOBAL}`",
+        )),
+    }
+}
+
 pub fn is_exiting() -> bool {
     // SAFETY: this may be called at any time, without the GIL.
     unsafe { ffi::Py_IsInitialized() == 0 }

@@ -35,6 +35,13 @@ mod _native {
         stream::{Opener, Sealer, sealed_by},
     };
 
+    /// The stable library of Python 3.9 for Windows cannot say which interpreter this is.
+    #[cfg(not(windows))]
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        crate::callback::require_main_interpreter(module.py())
+    }
+
     #[pyfunction]
     fn suites() -> Vec<String> {
         wbc::Suite::all().map(|suite| suite.to_string()).collect()

@@ -59,10 +59,10 @@ fn write_in_place(path: &Path, content: &[u8]) -> io::Result<()> {
 
 /// The exception of Python's own `open`, with the error's number and the file's name.
 fn with_name(error: io::Error, path: &Path) -> PyErr {
-    match error.raw_os_error() {
-        Some(code) if cfg!(unix) => {
-            PyOSError::new_err((code, error.kind().to_string(), path.as_os_str().to_owned()))
-        }
-        _ => error.into(),
-    }
+    let Some(code) = error.raw_os_error() else {
+        return error.into();
+    };
+    // Only on Windows does Python read the fourth argument, and it then derives the first from it.
+    let name = path.as_os_str().to_owned();
+    PyOSError::new_err((code, error.kind().to_string(), name, code))
 }

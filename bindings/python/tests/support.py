@@ -1,4 +1,5 @@
 import io
+import multiprocessing
 import subprocess
 import sys
 import tempfile
@@ -71,6 +72,13 @@ class Case(unittest.TestCase):
             call(*arguments)
         error = raised.exception
         self.assertEqual((type(error), error.kind, error.code), (CLASSES[kind], kind, code))
+
+    def assert_passes_in_a_fork(self, child, meanwhile=lambda: None):
+        process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
+        process.start()
+        meanwhile()
+        process.join(60)
+        self.assertEqual(process.exitcode, 0)
 
     def run_python(self, program):
         """Runs a program in the folder, where `server` and `tables` are a device's two ends."""

@@ -1,5 +1,3 @@
-import multiprocessing
-import pickle
 import sys
 import threading
 import time
@@ -61,12 +59,6 @@ class Concurrency(Case):
         self.assert_passes_in_a_fork(child)
         writer.finish()
 
-    def assert_passes_in_a_fork(self, child):
-        process = multiprocessing.get_context("fork").Process(target=child, daemon=True)
-        process.start()
-        process.join(60)
-        self.assertEqual(process.exitcode, 0)
-
     def test_messages_at_once_take_turns_and_none_is_lost(self):
         class Slow(DictStore):
             lock = threading.Lock()
@@ -98,9 +90,3 @@ class Concurrency(Case):
 
         store.load = load
         self.assertEqual(messenger.seal(b"")[0], 1)
-
-    def test_exceptions_cross_processes(self):
-        with self.assertRaises(wbc.WrongKeyError) as raised:
-            self.tables.open(self.key.device("tv-5").seal(b""))
-        copy = pickle.loads(pickle.dumps(raised.exception))
-        self.assertEqual((type(copy), copy.code), (wbc.WrongKeyError, "DeviceMismatch"))

@@ -4,6 +4,7 @@ import gc
 import io
 import os
 import socket
+import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -72,6 +73,27 @@ class Devices(Case):
         if (child := os.fork()) == 0:
             os._exit(device.call("echo").status - 200)
         self.assertEqual((os.waitpid(child, 0)[1], device.call("echo").status), (0, 200))
+
+    def test_a_child_of_a_fork_does_not_wait_for_its_parents_thread(self):
+        self.addCleanup(os.chdir, os.getcwd())
+        os.chdir(self.folder)
+        device = wbc.Device(os.environ["GATEWAY"], self.id(), os.environ["ANCHOR"], "state")
+        is_admitting, has_forked = threading.Event(), threading.Event()
+
+        def admit(key):
+            is_admitting.set()
+            has_forked.wait()
+            self.admit(key)
+
+        def child():
+            os.chdir("/")
+            self.assertEqual(device.call("echo").status, 200)
+
+        with ThreadPoolExecutor(1) as pool:
+            enrolment = pool.submit(device.enrol, admit)
+            is_admitting.wait()
+            self.assert_passes_in_a_fork(child, meanwhile=has_forked.set)
+            enrolment.result()
 
     def test_a_transport_cannot_keep_a_body_or_a_device_alive(self):
         self.enrolled()

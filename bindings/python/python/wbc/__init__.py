@@ -3,6 +3,7 @@
 The stubs in `_native.pyi` document each call.
 """
 
+from . import _pickling as _pickling
 from ._device import Device, Reply, Signer, StreamedReply, Transport
 from ._native import (
     Access,

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import threading
 import urllib.request
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from http.client import HTTPException, HTTPResponse
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from ._native import Client, Error
@@ -180,10 +183,19 @@ class Device:
         max_table_len: int | None = None,
     ) -> None:
         transport = _over_http(gateway) if isinstance(gateway, str) else gateway
-        anchors = anchors.split() if isinstance(anchors, str) else anchors
+        anchors = anchors.split() if isinstance(anchors, str) else list(anchors)
         app = _Guarded(transport, signer, on_progress)
         keys = None if signer is None else app
-        self._client = Client(name, anchors, folder, app.post, keys, app.report, max_table_len)
+        settings = app.post, keys, app.report, max_table_len
+        self._made = os.getpid(), Client(name, anchors, folder, *settings)
+        self._make = partial(Client, name, anchors, Path(folder).absolute(), *settings)
+
+    @property
+    def _client(self) -> Client:
+        # A fork's copy of the client may be locked by a thread that the fork does not have.
+        if self._made[0] != os.getpid():
+            self._made = os.getpid(), self._make()
+        return self._made[1]
 
     def enrol(self, admit: Callable[[str], object]) -> None:
         """Makes a new key, has `admit` get it admitted, and grows the device's tables.

@@ -130,7 +130,7 @@ class Key:
     def save(self, path: StrPath) -> None:
         """Writes a new key file that only its owner can read, and never replaces one.
 
-        If this fails, it leaves no file.
+        If this fails, it leaves no file. On Windows the file has its folder's permissions.
         """
     def to_bytes(self) -> bytes:
         """The key file. Python cannot wipe these bytes."""

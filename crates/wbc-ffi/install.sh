@@ -4,7 +4,8 @@
 #     crates/wbc-ffi/install.sh [--small] PREFIX [FEATURES]
 #
 # FEATURES are joined by commas, and are all that a device can use by default. On x86-64, `--small`
-# gives up speed for size. $TARGET, $PROFILE and $STRIP override the defaults below.
+# gives up speed for size. $TARGET, $PROFILE and $STRIP override the defaults below. $DESTDIR goes before
+# PREFIX. No installed file names the prefix, so it can be moved.
 set -euo pipefail
 crate=$(realpath "$(dirname "$0")")
 is_small=false
@@ -16,14 +17,14 @@ if (($# < 1 || $# > 2)) || [[ $1 == -* ]]; then
   echo "usage: $0 [--small] PREFIX [FEATURES]" >&2
   exit 2
 fi
-prefix=$(realpath -m "$1")
+prefix=$(realpath -m "${DESTDIR:+$DESTDIR/}$1")
 features=${2:-client,envelope,space,spnbox,wem,bigkey}
 target=${TARGET:-$(rustc --print host-tuple)}
 profile=device
-cflags=
+defines=
 [[ ! ,$features, =~ ,(std|server), ]] || profile=release
-[[ ! ,$features, =~ ,(client|server), ]] || cflags=-DWBC_CLIENT
-[[ ,$features, != *,server,* ]] || cflags+=" -DWBC_SERVER"
+[[ ! ,$features, =~ ,(client|server), ]] || defines='\n#define WBC_CLIENT 1'
+[[ ,$features, != *,server,* ]] || defines+='\n#define WBC_SERVER 1'
 profile=${PROFILE:-$profile}
 target_dir=$(realpath -m "${CARGO_TARGET_DIR:-$crate/../../target}")
 built=$target_dir/$target/$profile
@@ -40,20 +41,27 @@ cd "$crate"
 cargo rustc "${options[@]}" --target-dir "$target_dir" --target "$target" --profile "$profile" \
   --features "$features" -- "${linking[@]}"
 
-install -D -m 644 -t "$prefix/include" include/{wbc.h,wbc_curl.h,module.modulemap}
-install -D -m 644 "$built/libwbc_ffi.a" "$prefix/lib/libwbc.a"
+put() { install -D -m 644 /dev/stdin "$prefix/$1"; }
+# In the header and not in wbc.pc, since SwiftPM refuses a -D from pkg-config.
+sed "s/^#define WBC_H$/&$defines/" include/wbc.h | put include/wbc.h
+install -m 644 include/wbc_curl.h "$prefix/include"
+# Other libraries share the prefix, and a folder has only one module map.
+sed 's|"wbc.h"|"../wbc.h"|' include/module.modulemap | put include/CWbc/module.modulemap
+put lib/libwbc.a <"$built/libwbc_ffi.a"
 install -s --strip-program="${STRIP:-strip}" "$built/libwbc_ffi.so" "$prefix/lib/libwbc.so.0"
 ln -sf libwbc.so.0 "$prefix/lib/libwbc.so"
 package=$(cargo pkgid)
-install -D -m 644 /dev/stdin "$prefix/lib/pkgconfig/wbc.pc" <<PC
-prefix=${prefix// /\\ }
+# The compiler adds its own unwinder, and `cc -static` finds no libgcc_s.
+libraries=$(<"$built/wbc.libs")
+put lib/pkgconfig/wbc.pc <<PC
+prefix=\${pcfiledir}/../..
 includedir=\${prefix}/include
 libdir=\${prefix}/lib
 
 Name: wbc
 Description: White-box encryption
 Version: ${package##*[#@]}
-Cflags: -I\${includedir} $cflags
+Cflags: -I\${includedir}
 Libs: -L\${libdir} -lwbc
-Libs.private: $(<"$built/wbc.libs")
+Libs.private: ${libraries//-lgcc_s/}
 PC

@@ -1,3 +1,7 @@
+#if defined(__STRICT_ANSI__) && !defined(__STDC_VERSION__) && !defined(__cplusplus)
+#error "wbc.h needs C99 or later: compile this file with -std=c99"
+#endif
+
 // wbc: white-box encryption. Made by cbindgen from crates/wbc-ffi/src, so do not edit it.
 //
 // - A call that can fail returns a wbc_status, and describes the failure in `error` unless that is null.
@@ -14,7 +18,7 @@
 //   in a build that cannot unwind. Running out of memory for tables, copies or buffers gives
 //   WBC_ERROR_SYSTEM. Only the failure to allocate a handle, of under 2 KiB, aborts.
 // - The calls under WBC_CLIENT and WBC_SERVER are only in a library with the feature `client` or `server`.
-//   Its wbc.pc defines those names.
+//   The header that install.sh installs defines those names. With any other build, define them yourself.
 // - Later releases add functions, flags and statuses. They change none, and neither a structure's size
 //   nor the place of a field.
 

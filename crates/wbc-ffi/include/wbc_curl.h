@@ -7,6 +7,10 @@
 #include <curl/curl.h>
 #include <wbc.h>
 
+#ifndef WBC_CLIENT
+#error "wbc_curl.h needs a library with the feature `client`. If yours has it, compile with -DWBC_CLIENT"
+#endif
+
 typedef struct wbc_curl_request {
   CURL *curl;
   wbc_exchange *exchange;

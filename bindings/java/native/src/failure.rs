@@ -117,6 +117,14 @@ impl<T: Default> ErrorPolicy<T, Failure> for Throw {
             // Throwing always gives an error, which says that an exception is pending.
             let _ = failure.throw(env);
         }
+        // With no exception, Java would take the default value for a success.
+        if !env.exception_check() {
+            let message = jni_str!(
+                "a call failed, and wbc.Failures cannot report why: a shrinker must apply the rules \
+                 in the jar's META-INF/proguard/wbc.pro or the AAR's proguard.txt"
+            );
+            let _ = env.throw_new(jni_str!("java/lang/LinkageError"), message);
+        }
         Ok(T::default())
     }
 

@@ -44,12 +44,13 @@ final class HardwareKeys {
   /** Gives null if the folder has the keys. */
   static HardwareKeys of(DeviceOptions options, File folder) throws IOException {
     KeyStore store = options.keyStore;
-    if (options.mayUseAndroidKeyStore && Native.isAndroid()) {
+    if (options.mayUseAndroidKeyStore && Loader.isAndroid()) {
       try {
         store = KeyStore.getInstance(ANDROID);
         store.load(null);
-      } catch (GeneralSecurityException e) {
-        throw failure(e);
+      } catch (GeneralSecurityException | ProviderException e) {
+        throw failure(
+            e, ". With no keystore, as under Robolectric, choose DeviceOptions.keyInFolder()");
       }
     }
     return store == null ? null : new HardwareKeys(store, options.keyMaker, folder);
@@ -74,7 +75,7 @@ final class HardwareKeys {
       }
       return Arrays.copyOfRange(publicKey, publicKey.length - POINT_LENGTH, publicKey.length);
     } catch (GeneralSecurityException | ProviderException e) {
-      throw failure(e);
+      throw failure(e, "");
     }
   }
 
@@ -98,7 +99,7 @@ final class HardwareKeys {
       if (isLostForGood(e)) {
         return null;
       }
-      throw failure(e);
+      throw failure(e, "");
     }
   }
 
@@ -190,9 +191,9 @@ final class HardwareKeys {
     return text.getBytes(StandardCharsets.US_ASCII);
   }
 
-  private static IOException failure(Exception cause) {
+  private static IOException failure(Exception cause, String cure) {
     IOException failure =
-        new WbcException(ErrorKind.TRY_AGAIN, "Io", "the key store failed: " + cause);
+        new WbcException(ErrorKind.TRY_AGAIN, "Io", "the key store failed: " + cause + cure);
     failure.initCause(cause);
     return failure;
   }

@@ -1,60 +1,15 @@
 package wbc;
 
-import java.io.File;
-import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 
 /** The Rust library. Each {@code long} that names an object must come from a {@link Handle}. */
 final class Native {
-  private static final String NAME = "wbc_jni";
-
   static {
-    String file = System.getProperty("wbc.library");
-    if (file != null) {
-      System.load(new File(file).getAbsolutePath());
-    } else if (isAndroid()) {
-      System.loadLibrary(NAME);
-    } else {
-      loadFromJar();
-    }
+    Loader.load();
   }
 
   private Native() {}
-
-  static boolean isAndroid() {
-    return "Dalvik".equals(System.getProperty("java.vm.name"));
-  }
-
-  private static void loadFromJar() {
-    String name = System.mapLibraryName(NAME);
-    String resource = "native/" + System.getProperty("os.arch") + "/" + name;
-    String advice = ": give the library's file with -Dwbc.library=PATH";
-    try (InputStream library = Native.class.getResourceAsStream(resource)) {
-      if (library == null) {
-        throw new UnsatisfiedLinkError("the jar has no wbc/" + resource + advice);
-      }
-      File copy = File.createTempFile("wbc", name);
-      try {
-        try (OutputStream output = new FileOutputStream(copy)) {
-          byte[] buffer = new byte[16 << 10];
-          for (int length; (length = library.read(buffer)) >= 0; ) {
-            output.write(buffer, 0, length);
-          }
-        }
-        System.load(copy.getAbsolutePath());
-      } catch (UnsatisfiedLinkError e) {
-        String causes = ". java.io.tmpdir may forbid programs, or the jar is for another system";
-        throw new UnsatisfiedLinkError(e.getMessage() + causes + advice);
-      } finally {
-        // Windows keeps a library that is loaded.
-        copy.delete();
-      }
-    } catch (IOException e) {
-      throw new UnsatisfiedLinkError("cannot copy " + name + " to java.io.tmpdir, " + e + advice);
-    }
-  }
 
   static native void free(long object);
 

@@ -18,6 +18,9 @@
     <maven.compiler.testRelease>17</maven.compiler.testRelease>
     <repository>${project.basedir}/../..</repository>
     <cargo.target>${repository}/target</cargo.target>
+    <libraries.from>${cargo.target}/release</libraries.from>
+    <libraries.folders/>
+    <libraries.to>wbc/native/local</libraries.to>
   </properties>
 
   <dependencies>
@@ -38,18 +41,13 @@
         <targetPath>META-INF/wbc</targetPath>
       </resource>
       <resource>
-        <directory>${cargo.target}/release</directory>
+        <directory>${libraries.from}</directory>
         <includes>
-          <include>libwbc_jni.so</include>
-          <include>libwbc_jni.dylib</include>
-          <include>wbc_jni.dll</include>
+          <include>${libraries.folders}libwbc_jni.so</include>
+          <include>${libraries.folders}libwbc_jni.dylib</include>
+          <include>${libraries.folders}wbc_jni.dll</include>
         </includes>
-        <targetPath>wbc/native/${os.arch}</targetPath>
-      </resource>
-      <!-- build-android.sh fills this. Android's build takes a jar's lib/ABI/*.so into the app. -->
-      <resource>
-        <directory>${project.build.directory}/android</directory>
-        <targetPath>lib</targetPath>
+        <targetPath>${libraries.to}</targetPath>
       </resource>
     </resources>
 
@@ -84,7 +82,21 @@
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.16.0</version>
+        <executions>
+          <!-- jlink takes only a true module. Java 8 and Android do not look where this goes. -->
+          <execution>
+            <id>module</id>
+            <phase>prepare-package</phase>
+            <goals><goal>compile</goal></goals>
+            <configuration>
+              <release>9</release>
+              <compileSourceRoots>${project.basedir}/src/main/java9</compileSourceRoots>
+              <multiReleaseOutput>true</multiReleaseOutput>
+            </configuration>
+          </execution>
+        </executions>
         <configuration>
+          <useModulePath>false</useModulePath>
           <compilerArgs>
             <!-- Newer JDKs warn of release 8, which Android needs. -->
             <arg>-Xlint:all,-options</arg>
@@ -118,6 +130,7 @@
           <argLine>-Xcheck:jni -XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
           <!-- A test gives the command a device ID that is not ASCII. -->
           <environmentVariables><LC_ALL>C.UTF-8</LC_ALL></environmentVariables>
+          <useModulePath>false</useModulePath>
           <failIfNoTests>true</failIfNoTests>
         </configuration>
       </plugin>
@@ -126,7 +139,7 @@
         <version>3.5.1</version>
         <configuration>
           <archive>
-            <manifestEntries><Automatic-Module-Name>wbc</Automatic-Module-Name></manifestEntries>
+            <manifestEntries><Multi-Release>true</Multi-Release></manifestEntries>
           </archive>
         </configuration>
       </plugin>
@@ -162,6 +175,48 @@
       <id>cargo-target-dir</id>
       <activation><property><name>env.CARGO_TARGET_DIR</name></property></activation>
       <properties><cargo.target>${env.CARGO_TARGET_DIR}</cargo.target></properties>
+    </profile>
+    <!-- -Dwbc.natives=FOLDER packages a release's libraries, which were built elsewhere. It needs no Rust. -->
+    <profile>
+      <id>natives</id>
+      <activation><property><name>wbc.natives</name></property></activation>
+      <properties>
+        <exec.skip>true</exec.skip>
+        <libraries.from>${wbc.natives}</libraries.from>
+        <libraries.folders>*/</libraries.folders>
+        <libraries.to>wbc/native</libraries.to>
+      </properties>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-enforcer-plugin</artifactId>
+            <version>3.7.0</version>
+            <executions>
+              <execution>
+                <goals><goal>enforce</goal></goals>
+                <configuration>
+                  <rules>
+                    <requireFilesExist>
+                      <files>
+                        <file>${wbc.natives}/linux-x86_64/libwbc_jni.so</file>
+                        <file>${wbc.natives}/linux-aarch64/libwbc_jni.so</file>
+                        <file>${wbc.natives}/macos-x86_64/libwbc_jni.dylib</file>
+                        <file>${wbc.natives}/macos-aarch64/libwbc_jni.dylib</file>
+                        <file>${wbc.natives}/windows-x86_64/wbc_jni.dll</file>
+                      </files>
+                    </requireFilesExist>
+                  </rules>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-jar-plugin</artifactId>
+            <!-- An earlier build may have left one, which the loader would prefer. -->
+            <configuration><excludes><exclude>wbc/native/local/**</exclude></excludes></configuration>
+          </plugin>
+        </plugins>
+      </build>
     </profile>
   </profiles>
 </project>

@@ -1,0 +1,4 @@
+/** The device's side of wbc's white-box encryption. */
+module wbc {
+  exports wbc;
+}

@@ -107,6 +107,10 @@ for target; do
       "$install" debian node nodejs
       standard_library build 3 test
       ;;
+    x86_64-linux-android)
+      # The library's shared form needs an NDK to link, and nothing uses it.
+      CARGO_TARGET_X86_64_LINUX_ANDROID_LINKER=true standard_library build 0 std panic-unwind
+      ;;
     # These get metadata alone, which serves `cargo check` and `cargo clippy` with no linker or SDK.
     *-pc-windows-* | *-apple-* | *-linux-android*)
       standard_library check 0 test std/panic-unwind

@@ -1,0 +1,50 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<!-- Only lists the tools of `.ci/slow/android`. Maven fetches each profile's into a folder of its own. -->
+<project xmlns="http://maven.apache.org/POM/4.0.0">
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>wbc</groupId>
+  <artifactId>android-check</artifactId>
+  <version>0</version>
+  <packaging>pom</packaging>
+
+  <profiles>
+    <profile>
+      <id>robolectric</id>
+      <dependencies>
+        <dependency><groupId>org.robolectric</groupId><artifactId>robolectric</artifactId><version>4.18.1</version></dependency>
+        <dependency><groupId>junit</groupId><artifactId>junit</artifactId><version>4.13.2</version></dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>kotlin</id>
+      <dependencies>
+        <dependency><groupId>org.jetbrains.kotlin</groupId><artifactId>kotlin-compiler</artifactId><version>2.4.21</version></dependency>
+      </dependencies>
+    </profile>
+    <profile>
+      <id>tools</id>
+      <dependencies>
+        <dependency>
+          <groupId>com.android.tools</groupId><artifactId>r8</artifactId><version>9.5.29</version>
+          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.robolectric</groupId><artifactId>android-all</artifactId><version>14-robolectric-10818077</version>
+          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+        </dependency>
+        <dependency>
+          <groupId>org.robolectric</groupId><artifactId>android-all-instrumented</artifactId><version>14-robolectric-10818077-i7</version>
+          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+        </dependency>
+        <dependency>
+          <groupId>androidx.media3</groupId><artifactId>media3-common</artifactId><version>1.4.1</version><type>aar</type>
+          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+        </dependency>
+        <dependency>
+          <groupId>androidx.media3</groupId><artifactId>media3-datasource</artifactId><version>1.4.1</version><type>aar</type>
+          <exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>
+        </dependency>
+      </dependencies>
+    </profile>
+  </profiles>
+</project>

@@ -11,4 +11,7 @@ tsc --declaration --emitDeclarationOnly --outDir dist
 wasm-opt -Os --strip-producers --strip-target-features \
   --enable-{simd,bulk-memory,sign-ext,nontrapping-float-to-int,reference-types,multivalue} \
   "$target/wasm32-unknown-unknown/release/wbc_wasm.wasm" -o dist/wbc.wasm
+# Base64 undoes much of what a web server's gzip could save, unless the bytes are compressed before it.
+echo "export default \"$(gzip -9n <dist/wbc.wasm | base64 | tr -d '\n')\";" >dist/wasm.js
+echo 'declare const gzippedBase64: string; export default gzippedBase64;' >dist/wasm.d.ts
 cp ../../LICENSE-* .

@@ -3,7 +3,8 @@
 /** @typedef {Uint8Array | ArrayBuffer} Bytes */
 
 export const EMPTY = new Uint8Array(0);
-const encoder = new TextEncoder();
+/** @type {TextEncoder | undefined} Made late, so that a platform without it gets a clear error. */
+let encoder;
 
 /**
  * @param {string} name
@@ -49,7 +50,7 @@ export function label(value, name) {
   }
   // Encoding would make different texts equal.
   if (!value.isWellFormed()) throw new TypeError(`${name} has half of a surrogate pair`);
-  return encoder.encode(value);
+  return (encoder ??= new TextEncoder()).encode(value);
 }
 
 /** @param {{associatedData?: unknown}} options */

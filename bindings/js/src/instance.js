@@ -1,7 +1,6 @@
 // The border with `../rust`.
 
 import { WbcError } from "./error.js";
-import { ownModule } from "./platform.js";
 
 /** @import { ErrorKind } from "./error.js" */
 /** @typedef {Uint8Array<ArrayBuffer>} Output */
@@ -26,10 +25,11 @@ import { ownModule } from "./platform.js";
 
 export const RECORD_LENGTH = 16;
 const [SLOT_LENGTH, KEY_LENGTH, NONCE_LENGTH] = [17, 32, 12];
-const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
+/** @type {TextDecoder | undefined} Made late, so that a platform without it gets a clear error. */
+let decoder;
 
 /** @param {Uint8Array} bytes */
-export const text = (bytes) => decoder.decode(bytes);
+export const text = (bytes) => (decoder ??= new TextDecoder("utf-8", { ignoreBOM: true })).decode(bytes);
 
 /** @param {Uint8Array} bytes */
 export const hex = (bytes) => Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
@@ -62,15 +62,14 @@ export class Instance {
   records;
   /** @type {BoxOpener | undefined} */
   openBox;
+  /** @type {{deref(): Instance | undefined}} Apps see this type, and their `lib` may have no `WeakRef`. */
   weakly = new WeakRef(this);
 
-  /** @param {object} [module] */
+  /** @param {object} module A `WebAssembly.Module`. */
   static async create(module) {
-    if (module !== undefined && !(module instanceof WebAssembly.Module)) {
-      throw new TypeError("wasm must be a WebAssembly.Module");
-    }
     const instance = new Instance();
-    const { exports } = await WebAssembly.instantiate(module ?? (await ownModule()), { host: instance.#imports() });
+    const compiled = /** @type {WebAssembly.Module} */ (module);
+    const { exports } = await WebAssembly.instantiate(compiled, { host: instance.#imports() });
     instance.#exports = /** @type {any} */ (exports);
     return instance;
   }
@@ -234,7 +233,7 @@ export class Instance {
 
 /**
  * It holds the instance weakly, or a storage or a store that refers to a handle would never be collected.
- * @typedef {{owner: WeakRef<Instance>, free: Export, pointer: number}} Allocation
+ * @typedef {{owner: Instance["weakly"], free: Export, pointer: number}} Allocation
  */
 
 /** @param {Allocation} allocation */

@@ -17,11 +17,18 @@ export function badResponse(response, fault = `answered with status ${response.s
 
 /**
  * `fetch` and its bodies report a network failure as a `TypeError`, which here means a wrong argument.
+ * Under a test runner, that class can be another realm's.
+ * @param {any} error
+ * @returns {error is Error}
+ */
+export const isNetworkFailure = (error) => error?.name === "TypeError";
+
+/**
  * @param {unknown} cause
  * @returns {never}
  */
 export function networkFailure(cause) {
-  if (!(cause instanceof TypeError)) throw cause;
+  if (!isNetworkFailure(cause)) throw cause;
   throw new WbcError("try-again", "Fetch", `the download failed: ${cause.message}`, { cause });
 }
 
@@ -40,25 +47,4 @@ export function unlessAborted(work, signal) {
       .then(resolve, reject)
       .finally(() => signal.removeEventListener("abort", abort));
   });
-}
-
-/** @type {Promise<WebAssembly.Module> | undefined} */
-let compiling;
-
-/** The package's own module. It is compiled once, and a failed download is tried again. */
-export function ownModule() {
-  compiling ??= compile().catch((error) => {
-    compiling = undefined;
-    throw error;
-  });
-  return compiling;
-}
-
-async function compile() {
-  const url = new URL("../dist/wbc.wasm", import.meta.url);
-  const fs = nodeFs();
-  if (fs && url.protocol === "file:") return WebAssembly.compile(new Uint8Array(fs.readFileSync(url)));
-  const response = await fetch(url).catch(networkFailure);
-  if (!response.ok) throw badResponse(response);
-  return WebAssembly.compile(await response.arrayBuffer().catch(networkFailure));
 }

@@ -34,11 +34,13 @@
       });
     const range = request.headers.get("Range");
     const { status, size, headers, body } = await ask(range ?? "bytes=0-");
-    if (range || !body) return new Response(body, { status: !range && size === 0 ? 200 : status, headers });
+    // GStreamer, which plays for WebKitGTK and sends this header, can fail to seek after a short answer.
+    const wantsRest = !range || (request.headers.has("Icy-MetaData") && range.endsWith("-"));
+    if (!wantsRest || !body) return new Response(body, { status: !range && size === 0 ? 200 : status, headers });
 
-    // A request with no range gets the whole.
-    let sent = body.length;
-    const whole = new ReadableStream({
+    const first = range ? parseInt(range.slice("bytes=".length)) : 0;
+    let sent = first + body.length;
+    const rest = new ReadableStream({
       start: (controller) => controller.enqueue(body),
       async pull(controller) {
         if (sent === size) return controller.close();
@@ -48,9 +50,10 @@
         controller.enqueue(next);
       },
     });
-    const wholeHeaders = new Headers({ ...headers, "Content-Length": `${size}` });
-    wholeHeaders.delete("Content-Range");
-    return new Response(whole, { headers: wholeHeaders });
+    const restHeaders = new Headers({ ...headers, "Content-Length": `${size - first}` });
+    if (range) restHeaders.set("Content-Range", `bytes ${first}-${size - 1}/${size}`);
+    else restHeaders.delete("Content-Range");
+    return new Response(rest, { status: range ? 206 : 200, headers: restHeaders });
   };
 
   worker.addEventListener("fetch", (/** @type {any} */ event) => {

@@ -48,7 +48,7 @@ export async function* pieces(part, signal) {
   // A source may ignore its signal.
   signal?.addEventListener("abort", cancel);
   try {
-    for (let next; !signal?.aborted && !(next = await reader.read().catch(networkFailure)).done;) {
+    for (let next; !signal?.aborted && !(next = await reader.read().catch(networkFailure)).done; ) {
       yield check.bytes(next.value, "what a source reads");
     }
     if (signal?.aborted) throw signal.reason;
@@ -56,4 +56,20 @@ export async function* pieces(part, signal) {
     signal?.removeEventListener("abort", cancel);
     cancel();
   }
+}
+
+/**
+ * Joins the pieces, and stops once it has more than `most` bytes.
+ * @param {AsyncIterable<Uint8Array>} source
+ */
+export async function gather(source, most = Infinity) {
+  const parts = [];
+  let length = 0;
+  for await (const piece of source) {
+    parts.push(piece);
+    if ((length += piece.length) > most) break;
+  }
+  const whole = new Uint8Array(length);
+  parts.reduce((start, part) => (whole.set(part, start), start + part.length), 0);
+  return whole;
 }

@@ -2,6 +2,7 @@ import * as check from "./arguments.js";
 import { boxOpener } from "./boxes.js";
 import { Instance, hex, text } from "./instance.js";
 import { channel, provision } from "./messages.js";
+import { compiledModule } from "./module.js";
 import { badResponse } from "./platform.js";
 import { rangeReader } from "./ranges.js";
 import { pieces } from "./sources.js";
@@ -16,8 +17,8 @@ import { PIECE_LENGTH, asOpener, startStream, transformStream, transformWhole } 
 
 /**
  * @typedef {object} ModuleOptions
- * @property {object} [wasm] A `WebAssembly.Module` of `wbc-device/wbc.wasm`, for a bundler that does
- *   not follow `new URL(…, import.meta.url)`.
+ * @property {object} [wasm] A `WebAssembly.Module` of `wbc-device/wbc.wasm`, for a host that does
+ *   not let scripts compile WebAssembly.
  */
 /**
  * @typedef {object} TableOptions
@@ -114,7 +115,7 @@ export class Tables {
   static async load(file, options = {}) {
     const settings = loadSettings(options);
     const [contents, length] = contentsOf(file);
-    const instance = await Instance.create(options.wasm);
+    const instance = await Instance.create(await compiledModule(options.wasm));
     for await (const piece of pieces(contents)) {
       for (let start = 0; start < piece.length; start += PIECE_LENGTH) {
         instance.setData(piece.subarray(start, start + PIECE_LENGTH));
@@ -287,7 +288,7 @@ export class Tables {
  */
 async function overStorage(name, storage, options, ...settings) {
   const { size, readAt } = openStorage(storage);
-  const instance = await Instance.create(options.wasm);
+  const instance = await Instance.create(await compiledModule(options.wasm));
   instance.files.set(1, { readAt });
   instance.call(name, size, ...settings);
   return instance;

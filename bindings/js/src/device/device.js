@@ -1,14 +1,16 @@
 import * as check from "../arguments.js";
 import { WbcError } from "../error.js";
-import { nodeFs, ownModule, unlessAborted } from "../platform.js";
-import { pieces } from "../sources.js";
-import { LocalEngine, workerEngine } from "./engine.js";
+import { compiledModule } from "../module.js";
+import { nodeFs, unlessAborted } from "../platform.js";
+import { gather, pieces } from "../sources.js";
+import { LocalEngine } from "./engine.js";
 import { folderPlace } from "./folder.js";
 import { Held } from "./held.js";
 import { Host } from "./host.js";
 import { licensedReader } from "./licences.js";
 import { originPlace } from "./origin.js";
-import { fetchTransport, gather, post } from "./transport.js";
+import { fetchTransport, post } from "./transport.js";
+import { workerEngine } from "./worker-engine.js";
 
 /** @import { Bytes } from "../arguments.js" */
 /** @import { RangeReader } from "../ranges.js" */
@@ -26,6 +28,8 @@ import { fetchTransport, gather, post } from "./transport.js";
  * @property {number} [maxTableLength] The most bytes in a table file. By default `bigkey-1024m` just fits.
  * @property {boolean} [shareTables] In a page, leaves a big key in its file, which a worker reads. Tabs then
  *   need no copy of it each, but calls are slower. Node always leaves it there.
+ * @property {() => object} [makeWorker] Starts a `Worker` of `wbc-device/worker.js` for `shareTables`, if your
+ *   bundler does not bring that file along by itself.
  * @property {Signer} [signer] Keeps the signing key in your hardware.
  * @property {object} [wasm] A `WebAssembly.Module` of `wbc-device/wbc.wasm`, as for `Tables.load`.
  */
@@ -95,16 +99,19 @@ export class Device {
       "onProgress",
       "maxTableLength",
       "shareTables",
+      "makeWorker",
       "signer",
       "wasm",
     );
-    const { gateway, anchors, place, onProgress, shareTables = false, signer, wasm } = options;
+    const { gateway, anchors, place, onProgress, shareTables = false, makeWorker, signer } = options;
+    const wasm = await compiledModule(options.wasm);
     if (!Array.isArray(anchors) || anchors.some((anchor) => typeof anchor !== "string")) {
       throw check.wrongType("anchors", "an array of strings", anchors);
     }
     if (utf8(place, "place").length === 0) throw new TypeError("place must not be empty");
     if (onProgress !== undefined) check.callback(onProgress, "onProgress");
     if (typeof shareTables !== "boolean") throw check.wrongType("shareTables", "a boolean", shareTables);
+    if (makeWorker !== undefined) check.callback(makeWorker, "makeWorker");
     if (signer !== undefined && !check.hasMethods(signer, "makeKey", "sign")) {
       throw check.wrongType("signer", "an object with makeKey and sign", signer);
     }
@@ -114,7 +121,7 @@ export class Device {
       place: nodeFs() ? folderPlace(place) : originPlace(place),
       signer,
       onProgress,
-      engine: await (shareTables && !nodeFs() ? workerEngine(wasm ?? (await ownModule())) : LocalEngine.create(wasm)),
+      engine: await (shareTables && !nodeFs() ? workerEngine(wasm, makeWorker) : LocalEngine.create(wasm)),
     };
     try {
       await parts.engine.run("device", [most], utf8(anchors.map((anchor) => `${anchor},`).join(""), "anchors"), name);

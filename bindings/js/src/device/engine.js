@@ -1,7 +1,6 @@
 // A device's module, in this thread or in a worker. Only values that can be posted pass to and from it.
 
 import { boxOpener } from "../boxes.js";
-import { WbcError } from "../error.js";
 import { Instance } from "../instance.js";
 import { nodeFs } from "../platform.js";
 import { openStorage } from "../storage.js";
@@ -19,7 +18,7 @@ export class LocalEngine {
     instance.openBox = boxOpener();
   }
 
-  /** @param {object} [wasm] */
+  /** @param {object} wasm */
   static async create(wasm) {
     return new LocalEngine(await Instance.create(wasm));
   }
@@ -40,7 +39,7 @@ export class LocalEngine {
 
   /**
    * Opens a table file so that others can read it too. Gives its number, or 0 if this thread cannot.
-   * @param {string | FileSystemFileHandle} file
+   * @param {string | object} file A path or a `FileSystemFileHandle`.
    */
   async share(file) {
     const opened = await openShared(file);
@@ -54,7 +53,7 @@ export class LocalEngine {
   }
 }
 
-/** @param {string | FileSystemFileHandle} file */
+/** @param {string | object} file */
 async function openShared(file) {
   if (typeof file === "string") {
     const fs = /** @type {typeof import("node:fs")} */ (nodeFs());
@@ -67,55 +66,3 @@ async function openShared(file) {
   const handle = await /** @type {any} */ (file).createSyncAccessHandle({ mode: "read-only" });
   return { storage: handle, close: () => handle.close() };
 }
-
-/**
- * @param {object} wasm
- * @returns {Promise<Engine>}
- */
-export async function workerEngine(wasm) {
-  const worker = new Worker(new URL("./worker.js", import.meta.url), { type: "module" });
-  /** @type {Map<number, {resolve: (value: any) => void, reject: (error: unknown) => void}>} */
-  const waiting = new Map();
-  let count = 0;
-  /** @type {WbcError | undefined} */
-  let ending;
-
-  /** @param {WbcError} error */
-  function end(error) {
-    worker.terminate();
-    ending = error;
-    for (const { reject } of waiting.values()) reject(error);
-    waiting.clear();
-  }
-
-  /**
-   * @param {string} method
-   * @param {unknown[]} values
-   * @returns {Promise<any>}
-   */
-  const send = (method, ...values) =>
-    new Promise((resolve, reject) => {
-      if (ending) throw ending;
-      // Posting a view would copy all of its buffer.
-      const copies = values.map((value) =>
-        ArrayBuffer.isView(value) ? new Uint8Array(/** @type {any} */ (value)) : value,
-      );
-      worker.postMessage({ id: ++count, method, values: copies });
-      waiting.set(count, { resolve, reject });
-    });
-
-  worker.onerror = () => end(new WbcError("try-again", "Fetch", "the device's worker did not load, or has failed"));
-  worker.onmessage = ({ data: { id, value, error, kind, code } }) => {
-    if (!error) waiting.get(id)?.resolve(value);
-    else waiting.get(id)?.reject(kind ? new WbcError(kind, code, error.message) : error);
-    waiting.delete(id);
-  };
-  await send("create", wasm);
-  return {
-    run: (...values) => send("run", ...values),
-    share: (file) => send("share", file),
-    close: () => end(closed()),
-  };
-}
-
-export const closed = () => new WbcError("wrong-use", "Closed", "the device has been closed");

@@ -3,7 +3,8 @@
 import * as check from "../arguments.js";
 import { WbcError } from "../error.js";
 import { hex, text } from "../instance.js";
-import { gather, post } from "./transport.js";
+import { gather } from "../sources.js";
+import { post } from "./transport.js";
 
 /** @import { Export, Output } from "../instance.js" */
 /** @import { Engine } from "./engine.js" */
@@ -36,7 +37,8 @@ import { gather, post } from "./transport.js";
  * @property {(name: string) => Promise<NewFile>} create
  * @property {(name: string) => Promise<number>} size
  * @property {(name: string, start: number, end: number) => Promise<Uint8Array>} read
- * @property {(name: string) => Promise<string | FileSystemFileHandle>} locate
+ * @property {(name: string) => Promise<string | object | undefined>} locate Gives a path or a
+ *   `FileSystemFileHandle`, if the table is in a file.
  */
 /** @typedef {Storage & Signer} Place */
 /**
@@ -202,8 +204,10 @@ export class Host {
         return [await place.size(name)];
       case "read":
         return [0, await place.read(name, start, end)];
-      case "share":
-        return [await engine.share(await place.locate(name))];
+      case "share": {
+        const file = await place.locate(name);
+        return [file ? await engine.share(file) : 0];
+      }
       default:
         throw new Error(`the module is of another release, and asks for ${verb}`);
     }

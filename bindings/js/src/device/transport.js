@@ -2,7 +2,7 @@
 
 import * as check from "../arguments.js";
 import { WbcError } from "../error.js";
-import { unlessAborted } from "../platform.js";
+import { isNetworkFailure, unlessAborted } from "../platform.js";
 import { pieces } from "../sources.js";
 
 /** @import { Output } from "../instance.js" */
@@ -21,12 +21,11 @@ const SILENCE_MS = 120_000;
 const SLOWEST_BYTES_PER_MS = 8;
 
 /**
- * `fetch` reports a network failure as a `TypeError`, which here means a wrong argument.
  * @param {unknown} cause
  * @returns {never}
  */
 function transportFailure(cause) {
-  if (!(cause instanceof TypeError)) throw cause;
+  if (!isNetworkFailure(cause)) throw cause;
   throw new WbcError("try-again", "Io", `the connection to the gateway failed: ${cause.message}`, { cause });
 }
 
@@ -120,20 +119,4 @@ export async function post(transport, path, body, request = new AbortController(
     isAnswered = true;
     pause();
   }
-}
-
-/**
- * Joins the pieces, and stops once it has more than `most` bytes.
- * @param {AsyncIterable<Uint8Array>} source
- */
-export async function gather(source, most = Infinity) {
-  const parts = [];
-  let length = 0;
-  for await (const piece of source) {
-    parts.push(piece);
-    if ((length += piece.length) > most) break;
-  }
-  const whole = new Uint8Array(length);
-  parts.reduce((start, part) => (whole.set(part, start), start + part.length), 0);
-  return whole;
 }

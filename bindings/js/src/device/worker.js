@@ -8,7 +8,7 @@ let engine;
 
 addEventListener("message", async ({ data: { id, method, values } }) => {
   try {
-    if (method === "create") engine = await LocalEngine.create(...values);
+    if (method === "create") engine = await LocalEngine.create(values[0]);
     postMessage({ id, value: method === "create" ? undefined : await engine[method](...values) });
   } catch (error) {
     postMessage({ id, error, ...(error instanceof WbcError && { kind: error.kind, code: error.code }) });

@@ -4,8 +4,9 @@
 import { closeSync, cpSync, fdatasyncSync, openSync, writeSync } from "node:fs";
 import { Agent, request as forward } from "node:http";
 import { join } from "node:path";
+import { launchBrowser } from "../test/browsers.js";
 import { CONTROL, GATEWAY, makeSite, visit } from "../test/gateway/support.js";
-import { folder, launchChromium, serve } from "../test/support.js";
+import { folder, serve } from "../test/support.js";
 import { race, round } from "./timing.js";
 
 const suite = process.argv[2] ?? "bigkey-64m";
@@ -16,7 +17,7 @@ const proxy = await serve({ after: (end) => endings.push(end) }, (request, respo
 });
 
 cpSync(new URL("timing.js", import.meta.url), join(makeSite(), "timing.js"));
-const browser = await launchChromium();
+const browser = await launchBrowser();
 const page = await visit(await browser.newPage(), "timed");
 
 const enrolment = await page.evaluate(async (suite) => {

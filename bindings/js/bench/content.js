@@ -2,7 +2,8 @@
 
 import { cpSync } from "node:fs";
 import { join } from "node:path";
-import { files, folder, launchChromium, packed, pattern, provisioned, save, serve } from "../test/support.js";
+import { launchBrowser } from "../test/browsers.js";
+import { files, folder, packed, pattern, provisioned, save, serve } from "../test/support.js";
 import { timeContent } from "./timing.js";
 
 const { file, tables } = await provisioned();
@@ -14,7 +15,7 @@ cpSync(new URL("timing.js", import.meta.url), join(folder, "timing.js"));
 for (const part of ["src", "dist"]) {
   cpSync(new URL(`../${part}`, import.meta.resolve("wbc-device")), join(folder, part), { recursive: true });
 }
-const [browser, endings] = [await launchChromium(), []];
+const [browser, endings] = [await launchBrowser(), []];
 const page = await browser.newPage();
 await page.goto(await serve({ after: (end) => endings.push(end) }, files(folder)));
 const chromium = await page.evaluate(async (licensed) => {

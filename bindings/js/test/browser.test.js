@@ -2,11 +2,11 @@ import assert from "node:assert/strict";
 import { cpSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
+import { OBEDIENCE, crashAndRelaunch, launchBrowser, notRun } from "./browsers.js";
 import {
   VECTORS,
   files,
   folder,
-  launchChromium,
   loadWatched,
   memoryStore,
   packed,
@@ -16,7 +16,7 @@ import {
   serve,
 } from "./support.js";
 
-const browser = await launchChromium();
+let browser = await launchBrowser();
 after(() => browser.close());
 const page = await browser.newPage();
 
@@ -25,8 +25,31 @@ for (const part of ["src", "dist"]) {
   cpSync(new URL(`../${part}`, import.meta.resolve("wbc-device")), join(site, "wbc-device", part), { recursive: true });
 }
 const imports = { "wbc-device": "./wbc-device/src/index.js" };
-writeFileSync(join(site, "index.html"), `<script type="importmap">${JSON.stringify({ imports })}</script>`);
+writeFileSync(join(site, "index.html"), `<script type="importmap">${JSON.stringify({ imports })}</script>${OBEDIENCE}`);
 writeFileSync(join(site, "browser.tables"), (await provisioned("space-16", "browser")).file);
+
+test("a page's messages and streams go to and from the command, and a cut stream fails", async (t) => {
+  await page.goto(await serve(t, files(site)));
+  for (const suite of ["space-16", "spnbox-16", "wem-16", "bigkey-1m"]) {
+    const { file, encrypt, decrypt } = await provisioned(suite);
+    writeFileSync(join(site, suite), file);
+    writeFileSync(join(site, `${suite}.wbc`), encrypt(pattern(70000)));
+    const { whole, streamed, cut } = await page.evaluate(async (suite) => {
+      const { Tables } = await import("wbc-device");
+      const tables = await Tables.load(await fetch(suite));
+      const sealed = await (await fetch(`${suite}.wbc`)).blob();
+      const opened = (blob) => blob.stream().pipeThrough(tables.openStream());
+      return {
+        whole: tables.seal(tables.open(await sealed.arrayBuffer()).slice(-99)),
+        streamed: await new Response(opened(sealed).pipeThrough(tables.sealStream())).bytes(),
+        cut: await opened(sealed.slice(0, -1))
+          .pipeTo(new WritableStream())
+          .catch((error) => error.kind),
+      };
+    }, suite);
+    assert.deepEqual([decrypt(whole), decrypt(streamed), cut], [pattern(70000).slice(-99), pattern(70000), "refused"]);
+  }
+});
 
 test("a page reads a range of a content from a web server", async (t) => {
   cpSync(join(VECTORS, "format-2"), site, { recursive: true });
@@ -65,6 +88,7 @@ test("a worker leaves a big key in the private file system", async (t) => {
   writeFileSync(join(site, "big.wbc"), encrypt(pattern(200000)));
   cpSync(join(import.meta.dirname, "worker.js"), join(site, "worker.js"));
   await page.goto(await serve(t, files(site)));
+  if (!(await page.evaluate(() => "storage" in navigator))) return notRun(t, "it has no such file system");
   const outcome = await page.evaluate(
     () =>
       new Promise((resolve, reject) => {
@@ -82,7 +106,7 @@ test("a worker leaves a big key in the private file system", async (t) => {
   assert.deepEqual(decrypt(outcome.sealed), pattern(200000));
 });
 
-test("records in IndexedDB outlast a reload, and are shared by racing tabs", async (t) => {
+test("records in IndexedDB outlast a crash of the browser, and are shared by racing tabs", async (t) => {
   const [{ tables: server }, store] = [
     await loadWatched(read(site, "browser.tables"), { mirror: true }),
     memoryStore(),
@@ -107,7 +131,9 @@ test("records in IndexedDB outlast a reload, and are shared by racing tabs", asy
     );
   };
   await exchange(page, true);
-  const outcomes = [...(await Promise.all([exchange(page), exchange(await browser.newPage())])), await exchange(page)];
+  const outcomes = await Promise.all([exchange(page), exchange(await browser.newPage())]);
+  browser = await crashAndRelaunch(browser);
+  outcomes.push(await exchange(await browser.newPage()));
   assert.deepEqual(outcomes.map(({ opened }) => opened).sort(), ["0,1,2", "Replayed", "Replayed"]);
   const receiver = server.receiver(store);
   for (const message of outcomes.flatMap(({ sent }) => sent))

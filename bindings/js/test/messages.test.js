@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { failure, flipped, loadWatched, memoryStore, pattern, provisioned } from "./support.js";
+import { collectGarbage, failure, flipped, loadWatched, memoryStore, pattern, provisioned } from "./support.js";
 
 const { file, tables } = await provisioned("spnbox-8");
 const { tables: server } = await loadWatched(file, { mirror: true });
@@ -177,8 +177,7 @@ test("a store that owns its sender is collected", async () => {
     await (store.sender = tables.sender(store)).seal(payload);
     return new WeakRef(store);
   })();
-  await new Promise(setImmediate);
-  globalThis.gc();
+  await collectGarbage();
   assert.equal(owner.deref(), undefined);
 });
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { test } from "node:test";
-import { drain, failure, flipped, packed, pattern, provisioned, serve } from "./support.js";
+import { collectGarbage, drain, failure, flipped, packed, pattern, provisioned, serve } from "./support.js";
 
 const { tables } = await provisioned("bigkey-1m");
 const plaintext = pattern(1 << 20);
@@ -76,7 +76,7 @@ for (const [kind, [bytes, open]] of Object.entries(kinds)) {
       });
       const reading = reader.read(300000, 300001);
       const closed = once(await stalled, "close");
-      for (let i = 0; i < 5; i++) await new Promise((resolve) => setTimeout(resolve, 10, globalThis.gc()));
+      await collectGarbage();
       aborting.abort(new Error("enough"));
       await assert.rejects(reading, /enough/);
       await closed;
@@ -139,7 +139,9 @@ test("WebCrypto opens only boxes whose hash is right, and the module opens them 
   assert.equal(decrypt.mock.callCount(), 0);
   assert.deepEqual(await damaged.read(200000, 300000), plaintext.subarray(200000, 300000));
   assert.equal(decrypt.mock.callCount(), 2);
-  t.mock.getter(Crypto.prototype, "subtle", () => undefined);
+  const secure = Object.getOwnPropertyDescriptor(globalThis, "crypto");
+  t.after(() => Object.defineProperty(globalThis, "crypto", secure));
+  Object.defineProperty(globalThis, "crypto", { value: {} });
   assert.deepEqual(await damaged.read(200000, 300000), plaintext.subarray(200000, 300000));
   assert.equal(decrypt.mock.callCount(), 2);
 });

@@ -6,6 +6,7 @@ import { test } from "node:test";
 import { createGunzip, gzipSync } from "node:zlib";
 import { Tables } from "wbc-device";
 import {
+  collectGarbage,
   VECTORS,
   concat,
   drain,
@@ -121,11 +122,12 @@ test("the usual wrappers give all of a stream, or an error", async () => {
   const opened = (bytes) => inPieces(bytes, 100).pipeThrough(tables.openStream());
   const throughNode = async (...streams) => new Uint8Array(await pipeline(...streams, createGunzip(), buffer));
   const wrappers = [
-    (bytes) => new Response(opened(bytes).pipeThrough(new DecompressionStream("gzip"))).arrayBuffer(),
     (bytes) => throughNode(Readable.fromWeb(opened(bytes))),
     (bytes) => throughNode(Readable.from([bytes]), Duplex.fromWeb(tables.openStream())),
     async (bytes) => throughNode(Readable.fromWeb((await tables.openRanges(bytes)).stream())),
   ];
+  if (globalThis.Deno) console.log("NOT RUN in Deno: DecompressionStream, which there takes only one gzip member");
+  else wrappers.push((bytes) => new Response(opened(bytes).pipeThrough(new DecompressionStream("gzip"))).arrayBuffer());
   for (const wrapper of wrappers) {
     assert.deepEqual(new Uint8Array(await wrapper(sealed)), plaintext);
     for (let cut = 1; cut < sealed.length; cut += 97) await assert.rejects(wrapper(sealed.subarray(0, -cut)));
@@ -176,7 +178,7 @@ test("memory that runs out is an error, and the tables go on working", async () 
   assert.deepEqual(tables.open(tables.seal(pattern(1000))), pattern(1000));
   await Promise.all(streams.map((stream) => stream.writable.abort()));
   streams.length = 0;
-  for (let i = 0; i < 5; i++) await new Promise((resolve) => setTimeout(resolve, globalThis.gc()));
+  await collectGarbage();
   assert.deepEqual(tables.open(sealed), pattern(70000));
 });
 
@@ -194,8 +196,7 @@ test("streams that are aborted or abandoned are freed", async () => {
   for (let i = 0; i < 30; i++) {
     await tables.sealStream().writable.abort();
     tables.sealStream();
-    globalThis.gc();
-    await new Promise(setImmediate);
+    await collectGarbage(1);
   }
   assert(memory.buffer.byteLength < 3 << 20);
 });

@@ -7,6 +7,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import serveStatic from "serve-static";
 import { Tables, WbcError } from "wbc-device";
 
@@ -33,8 +34,21 @@ export function save(name, bytes) {
   return join(folder, name);
 }
 
-export const wbc = (words, input) =>
-  new Uint8Array(execFileSync("wbc", [...words, "--quiet"], { input, maxBuffer: 1 << 30 }));
+/** The input is a file, since Deno writes all of a pipe's input before it reads any output. */
+export function wbc(words, input) {
+  const files = input === undefined ? [] : [save("input", input)];
+  return new Uint8Array(execFileSync("wbc", [...words, "--quiet", ...files], { maxBuffer: 1 << 30 }));
+}
+
+/** It takes several turns, since finalizers run later, and Bun keeps whatever a stale stack still points to. */
+export async function collectGarbage(turns = 5) {
+  for (let i = 0; i < turns; i++) {
+    await sleep(1);
+    if (globalThis.Bun) globalThis.Bun.gc(true);
+    else globalThis.gc();
+  }
+  await sleep(1);
+}
 
 /** The server's side for one device, and that device's tables. */
 export async function provisioned(suite = "space-16", device = "phone") {
@@ -68,7 +82,7 @@ export function packed(plaintext, { suite, device }, ...words) {
 
 export function flipped(bytes, index) {
   const copy = bytes.slice();
-  copy[index] ^= 1 << (index % 8);
+  copy[index] ^= 1 << index % 8;
   return copy;
 }
 
@@ -124,21 +138,6 @@ export async function serve(test, handler) {
   test.after(() => server.close().closeAllConnections());
   await once(server, "listening");
   return `http://127.0.0.1:${server.address().port}`;
-}
-
-export async function launchChromium() {
-  const { chromium } = await import("playwright-core");
-  // A profile on disk, since a private window keeps its storage in memory.
-  return chromium.launchPersistentContext(join(folder, "profile"), {
-    executablePath: process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
-    args: [
-      "--disable-gpu",
-      "--disable-quic",
-      "--disable-background-networking",
-      "--disable-component-update",
-      "--disable-sync",
-    ],
-  });
 }
 
 export function files(root, options) {

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { fork } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, existsSync, mkdirSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Device } from "wbc-device";
-import { drain, failure, flipped, folder, fromHex, inPieces, pattern, read, serve } from "../support.js";
+import { drain, failure, flipped, folder, fromHex, inPieces, pattern, read, save, serve } from "../support.js";
 import { ANCHOR, GATEWAY, LOGIN, control, pack, stateOf } from "./support.js";
 
 const settings = (name) => ({ gateway: GATEWAY, name, anchors: [ANCHOR], place: join(folder, name) });
@@ -183,7 +183,7 @@ test("a process that is killed while it writes gives up the lock, and its enrolm
     const onProgress = (done, total) => done > total / 4 && process.kill(process.pid, "SIGKILL");
     const device = await Device.open({ ...${JSON.stringify(settings("killed"))}, onProgress });
     await device.enrol((body) => fetch("${LOGIN}/killed", { method: "POST", body }));`;
-  const child = spawn(process.execPath, ["--input-type=module", "-e", program], { stdio: "inherit" });
+  const child = fork(save("killed.mjs", program));
   assert.equal((await once(child, "exit"))[1], "SIGKILL");
   const devices = await Promise.all([1, 2, 3, 4].map(() => open("killed")));
   assert.deepEqual(

@@ -4,6 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { OBEDIENCE } from "../browsers.js";
 import { wbc } from "../support.js";
 
 export const { GATEWAY, ANCHOR, LOGIN, CONTROL, CONTENTS, KEY } = process.env;
@@ -32,7 +33,7 @@ export function makeSite() {
   writeFileSync(join(site, "worker.js"), 'import "./src/service-worker.js";');
   writeFileSync(
     join(site, "index.html"),
-    `<video muted></video><script type="module">
+    `<video muted></video>${OBEDIENCE}<script type="module">
       import * as wbc from "./src/index.js";
       Object.assign(window, wbc, {
         logins: 0,
@@ -56,17 +57,23 @@ export async function visit(page, name, options) {
   return page;
 }
 
-/** A minute of video, whose red is four times the second. Noise makes it several MiB long. */
+/** A minute of video, whose grey is four times the second, as colours vary by decoder. Noise makes it several MiB. */
 export function film() {
   const path = join(CONTENTS, "film.mp4");
-  const picture = "color=s=16x16:r=10:d=60,format=gbrp,geq=r=4*floor(T):g=128:b=128,scale=256:144,format=yuv420p";
+  const grey = "geq=r=4*floor(T):g=4*floor(T):b=4*floor(T)";
+  const picture = `color=s=16x16:r=10:d=60,format=gbrp,${grey},scale=256:144,format=yuv420p`;
   const words = `-v error -f lavfi -i ${picture},noise=c0s=12:c0f=t -c:v libx264 -preset ultrafast -g 20 -qp 24`;
   if (!existsSync(path)) execFileSync("ffmpeg", [...words.split(" "), path]);
   return path;
 }
 
-/** Seeks the page's video, and gives the second that the decoded frame shows. */
-export const secondShownAt = (page, time) =>
+/** Seeks the page's video, and checks the second that the decoded frame shows. WebKitGTK draws it a little darker. */
+export async function seek(page, time) {
+  const lag = Math.floor(time) - (await secondShownAt(page, time));
+  assert(lag === 0 || (lag === 1 && process.env.WBC_BROWSER === "webkit"), `the frame at ${time} is ${lag} s behind`);
+}
+
+const secondShownAt = (page, time) =>
   page.evaluate(async (time) => {
     const video = document.querySelector("video");
     video.pause();

@@ -7,25 +7,27 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { after, test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { launchChromium, read } from "../support.js";
-import { CONTROL, control, film, makeSite, pack, secondShownAt, stateOf, visit } from "./support.js";
+import { crashAndRelaunch, isChromium, launchBrowser, notRun } from "../browsers.js";
+import { read } from "../support.js";
+import { CONTROL, control, film, makeSite, pack, seek, stateOf, visit } from "./support.js";
 
 makeSite();
-let browser = await launchChromium();
+let browser = await launchBrowser();
 after(() => browser.close());
 let page = await browser.newPage();
+const DRIVER = "it needs Chromium's debugging protocol";
 const echoed = (tab, text = "x") => tab.evaluate((text) => echo(text), text);
 
 test("a page enrols, and goes on after a reload and a restart of the gateway", async () => {
   await visit(page, "page");
   assert.equal(await echoed(page), "NeedsAdmission");
-  const asked = await page.evaluate(async () => {
+  const [asked, canAsk] = await page.evaluate(async () => {
     let asked = 0;
-    navigator.storage.persist = async () => asked++;
+    if (navigator.storage) navigator.storage.persist = async () => asked++;
     await enrol();
-    return asked;
+    return [asked, "storage" in navigator];
   });
-  assert.equal(asked, 1);
+  assert.equal(asked, Number(canAsk));
   assert.equal(await echoed(await visit(page, "page")), "x");
   await control("restart");
   assert.equal(await echoed(page), "x");
@@ -42,7 +44,8 @@ test("a page enrols, and goes on after a reload and a restart of the gateway", a
 test("a request is buffered up to its limit, and a reply streams", async () => {
   const outcome = await page.evaluate(async () => {
     const reply = await device.callStream("echo", new Blob([new Uint8Array(300_000).fill(7)]));
-    const pieces = await Array.fromAsync(reply.body);
+    const pieces = [];
+    await reply.body.pipeTo(new WritableStream({ write: (piece) => void pieces.push(piece) }));
     const endless = new ReadableStream({ pull: (controller) => controller.enqueue(new Uint8Array(8 << 20)) });
     const refusal = await device.callStream("echo", endless).catch((error) => error.name);
     return [pieces.length > 1, pieces.flatMap((piece) => [...piece]).filter((byte) => byte === 7).length, refusal];
@@ -54,14 +57,38 @@ test("a page that sleeps past its lease takes another", async (t) => {
   await control("restart?lease-seconds=5");
   t.after(() => control("restart"));
   assert.equal(await echoed(await visit(page, "page")), "x");
-  const session = await browser.newCDPSession(page);
-  await session.send("Page.setWebLifecycleState", { state: "frozen" });
+  const session = await browser.newCDPSession?.(page);
+  await session?.send("Page.setWebLifecycleState", { state: "frozen" });
   await sleep(6000);
-  await session.send("Page.setWebLifecycleState", { state: "active" });
+  await session?.send("Page.setWebLifecycleState", { state: "active" });
   assert.equal(await echoed(page), "x");
 });
 
-test("cleared storage needs admission, and nothing enrols by itself", async () => {
+test("tables in IndexedDB outlast the coming of a file system, and a rotation deletes them", async () => {
+  const withoutFiles = async () => {
+    await visit(page, "updated");
+    await page.evaluate(() => (delete window.FileSystemWritableFileStream, start("updated")));
+  };
+  const tablesInDatabase = () =>
+    page.evaluate(async () => {
+      const { transact } = await import(new URL("src/database.js", location).href);
+      const keys = await transact("wbc-device-updated", "readonly", "", (_, records) => records.getAllKeys());
+      return keys.result.filter((name) => name.endsWith(".tables"));
+    });
+  await withoutFiles();
+  await page.evaluate(() => enrol());
+  const [old] = await tablesInDatabase();
+  assert.match(old, /tables/);
+  assert.equal(await echoed(await visit(page, "updated", { shareTables: true })), "x");
+  await control("rotate/updated");
+  for (const lease of ["rotates", "uses the new tables", "deletes the old"]) {
+    assert.equal(await echoed(await visit(page, "updated"), lease), lease);
+  }
+  assert(!(await tablesInDatabase()).includes(old));
+});
+
+test("cleared storage needs admission, and nothing enrols by itself", async (t) => {
+  if (!isChromium) return notRun(t, DRIVER);
   const session = await browser.newCDPSession(page);
   await session.send("Storage.clearDataForOrigin", { origin: CONTROL, storageTypes: "all" });
   assert.equal(await echoed(await visit(page, "page")), "NeedsAdmission");
@@ -69,7 +96,7 @@ test("cleared storage needs admission, and nothing enrols by itself", async () =
   assert.equal(await echoed(page), "x");
 });
 
-test("eight tabs enrol and call at once, with one login, and those that share the file never load it", async () => {
+test("eight tabs enrol and call at once, with one login", async () => {
   const tabs = await Promise.all(
     Array.from({ length: 8 }, async (_, i) => visit(await browser.newPage(), "tabs", { shareTables: i % 2 === 0 })),
   );
@@ -80,29 +107,6 @@ test("eight tabs enrol and call at once, with one login, and those that share th
   );
   assert.deepEqual(await Promise.all(tabs.map((tab, i) => echoed(tab, `${i}`))), [..."01234567"]);
   assert.equal((await stateOf("tabs")).locked, false);
-
-  for (const [worker, hasHandles] of [
-    [tabs[0], true],
-    [tabs[1], false],
-  ]) {
-    await worker.reload();
-    await worker.evaluate(() => {
-      const { arrayBuffer } = Blob.prototype;
-      window.loaded = 0;
-      Blob.prototype.arrayBuffer = function () {
-        window.loaded += this.size;
-        return arrayBuffer.call(this);
-      };
-      return start("tabs", { shareTables: true });
-    });
-    if (!hasHandles)
-      await worker
-        .workers()
-        .at(-1)
-        .evaluate(() => delete globalThis.FileSystemSyncAccessHandle.prototype.mode);
-    assert.equal(await echoed(worker), "x");
-    assert.equal((await worker.evaluate(() => window.loaded)) < 10_000, hasHandles);
-  }
   const refusal = await tabs[0].evaluate(() =>
     Device.open({ gateway: "/", name: "a", anchors: [], place: "a", shareTables: true }).catch((error) => [
       error.name,
@@ -113,8 +117,32 @@ test("eight tabs enrol and call at once, with one login, and those that share th
   await Promise.all(tabs.map((tab) => tab.close()));
 });
 
+test("a tab that shares its table's file never loads it, unless the browser has no read-only handles", async (t) => {
+  if (!isChromium) return notRun(t, DRIVER);
+  for (const hasHandles of [true, false]) {
+    await visit(page, "tabs");
+    await page.evaluate(() => {
+      const { arrayBuffer } = Blob.prototype;
+      window.loaded = 0;
+      Blob.prototype.arrayBuffer = function () {
+        window.loaded += this.size;
+        return arrayBuffer.call(this);
+      };
+      return start("tabs", { shareTables: true });
+    });
+    if (!hasHandles)
+      await page
+        .workers()
+        .at(-1)
+        .evaluate(() => delete globalThis.FileSystemSyncAccessHandle.prototype.mode);
+    assert.equal(await echoed(page), "x");
+    assert.equal((await page.evaluate(() => window.loaded)) < 10_000, hasHandles);
+  }
+});
+
 for (const shareTables of [false, true]) {
-  test(`a film plays and seeks, past a stopped service worker and its licence's end (shareTables: ${shareTables})`, async () => {
+  test(`a film plays and seeks, past a stopped service worker and its licence's end (shareTables: ${shareTables})`, async (t) => {
+    if (shareTables && !isChromium) return notRun(t, DRIVER);
     const bytes = read(film());
     const [name, url] = [`viewer-${shareTables}`, pack("film", bytes)];
     await visit(page, name, { shareTables });
@@ -129,14 +157,14 @@ for (const shareTables of [false, true]) {
       return video.duration;
     }, url);
     assert.equal(duration, 60);
-    assert.equal(await secondShownAt(page, 41.5), 41);
+    await seek(page, 41.5);
 
-    const session = await browser.newCDPSession(page);
-    await session.send("ServiceWorker.enable");
-    await session.send("ServiceWorker.stopAllWorkers");
-    assert.equal(await secondShownAt(page, 23.5), 23);
-    await session.send("ServiceWorker.stopAllWorkers");
-    for (const thread of [page, ...page.workers()]) {
+    const session = await browser.newCDPSession?.(page);
+    await session?.send("ServiceWorker.enable");
+    await session?.send("ServiceWorker.stopAllWorkers");
+    await seek(page, 23.5);
+    await session?.send("ServiceWorker.stopAllWorkers");
+    for (const thread of [page, ...(page.workers?.() ?? [])]) {
       await thread.evaluate(() => {
         const { now } = Date;
         Date.now = () => now() + 700_000;
@@ -146,7 +174,7 @@ for (const shareTables of [false, true]) {
       // Another address, so that nothing comes from what the element has buffered.
       return Object.assign(document.querySelector("video"), { src: `${window.media.url}?again` }).play();
     });
-    assert.equal(await secondShownAt(page, 55.5), 55);
+    await seek(page, 55.5);
     assert.equal(await page.evaluate(() => window.licences), 2);
 
     const answers = await page.evaluate(async () => {
@@ -173,30 +201,32 @@ for (const shareTables of [false, true]) {
 
 test("a browser that is killed while it writes its tables finishes the enrolment, with no second login", async () => {
   await visit(page, "killed");
-  const { processInfo } = await (await browser.browser().newBrowserCDPSession()).send("SystemInfo.getProcessInfo");
-  await page.exposeFunction("kill", () =>
-    process.kill(processInfo.find(({ type }) => type === "browser").id, "SIGKILL"),
+  await page.evaluate(
+    () =>
+      new Promise((stalled, failed) => {
+        const stall = () => (stalled(), new Promise(() => {}));
+        const file = navigator.storage && FileSystemWritableFileStream.prototype;
+        if (file) {
+          const { write } = file;
+          let count = 0;
+          file.write = function (bytes) {
+            const written = write.call(this, bytes);
+            return ++count < 3 ? written : stall();
+          };
+        } else {
+          // A table goes into IndexedDB in one write, and this is the reading back.
+          Blob.prototype.arrayBuffer = stall;
+        }
+        enrol().then(() => failed(new Error("nothing stalled")), failed);
+      }),
   );
-  const closed = once(browser, "close");
-  await assert.rejects(
-    page.evaluate(async () => {
-      const { write } = FileSystemWritableFileStream.prototype;
-      let count = 0;
-      FileSystemWritableFileStream.prototype.write = function (bytes) {
-        const written = write.call(this, bytes);
-        return ++count < 3 ? written : window.kill().then(() => new Promise(() => {}));
-      };
-      await enrol();
-    }),
-    /closed|crashed/,
-  );
-  await closed;
-  browser = await launchChromium();
+  browser = await crashAndRelaunch(browser);
   page = await browser.newPage();
-  assert.equal(await echoed(await visit(page, "killed")), "x");
+  for (const name of ["killed", "tabs"]) assert.equal(await echoed(await visit(page, name)), "x");
 });
 
 test("the example logs in, calls, plays its film and is revoked", async (t) => {
+  if (!isChromium) return notRun(t, DRIVER);
   const example = spawn(process.execPath, [join(import.meta.dirname, "../../example/start.js"), film()], {
     stdio: ["ignore", "pipe", "inherit"],
   });
@@ -219,7 +249,7 @@ test("the example logs in, calls, plays its film and is revoked", async (t) => {
   await shows("Hello, guest.");
   await click("Play the film");
   await shows("is playing");
-  assert.equal(await secondShownAt(page, 30.5), 30);
+  await seek(page, 30.5);
   await click("Revoke this device");
   await shows("not admitted");
   assert.equal((await fetch(`${origin}/admit`, { method: "POST", body: "{}" })).status, 401);

@@ -1,0 +1,3 @@
+import { readFilm } from "./scenario.js";
+
+readFilm(JSON.parse(process.env.SETTINGS)).then(console.log);

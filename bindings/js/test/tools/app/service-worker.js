@@ -1,0 +1,1 @@
+import "wbc-device/service-worker.js";

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use crate::report::Report;
 
+mod alternatives;
 mod big_keys;
 mod compile;
 mod engine;
@@ -31,6 +32,8 @@ pub(crate) fn measure(report: &mut Report, wbc: PathBuf) -> Result<()> {
     fleet::batches(report)?;
     sealing::overhead(report, &workshop)?;
     sealing::two_threads(report, &workshop)?;
+    alternatives::files(report, &workshop)?;
+    alternatives::in_memory(report)?;
     leases::long_calls(report)?;
     leases::handshakes(report)?;
     leases::enrolment(report, &workshop)?;

@@ -4,7 +4,8 @@
 #     rustup target add aarch64-linux-android armv7-linux-androideabi x86_64-linux-android
 #     ANDROID_NDK_HOME=FOLDER bindings/java/build-android.sh [package | install]
 #
-# `install` also puts it in Maven's local repository, as wbc:wbc-android. $ANDROID_ABIS may list fewer ABIs.
+# It prints the AAR's path. `install` also puts it in Maven's local repository, as wbc:wbc-android.
+# $ANDROID_ABIS may list fewer ABIs.
 set -euo pipefail
 goal=${1:-package}
 [[ $goal =~ ^(package|install)$ && $# -le 1 ]] || {
@@ -54,7 +55,7 @@ for abi in ${ANDROID_ABIS:-arm64-v8a armeabi-v7a x86_64}; do
   esac
 done
 
-mvn --batch-mode --quiet -Dexec.skip compile
+mvn --batch-mode --quiet -Dexec.skip compile >&2
 (cd target/classes && jar cfM "$parts/classes.jar" wbc/*.class META-INF/wbc)
 cp android/AndroidManifest.xml "$parts"
 cp src/main/resources/META-INF/proguard/wbc.pro "$parts/proguard.txt"
@@ -63,6 +64,6 @@ touch "$parts/R.txt"
 jar cfM "$aar" -C "$parts" .
 if [[ $goal == install ]]; then
   mvn --batch-mode --quiet install:install-file -Dfile="$aar" \
-    -DgroupId=wbc -DartifactId=wbc-android -Dversion="$version" -Dpackaging=aar
+    -DgroupId=wbc -DartifactId=wbc-android -Dversion="$version" -Dpackaging=aar >&2
 fi
 echo "$PWD/$aar"

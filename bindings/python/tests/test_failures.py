@@ -90,7 +90,8 @@ class Failures(Case):
                     self.assertEqual(raised.exception.errno, errno.EAGAIN)
 
     def test_a_non_blocking_sink_that_is_full(self):
-        for buffering in 0, -1:
+        # From Python 3.14 on, the default buffer is larger than a pipe, and so could not be closed.
+        for buffering in 0, 4096:
             read_end, write_end = os.pipe()
             os.set_blocking(write_end, False)
             with io.FileIO(read_end) as source, open(write_end, "wb", buffering) as sink:

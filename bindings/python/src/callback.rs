@@ -43,6 +43,12 @@ pub fn require_main_interpreter(_: Python<'_>) -> PyResult<()> {
     }
 }
 
+/// The stable library of Python 3.9 for Windows cannot say which interpreter this is.
+#[cfg(windows)]
+pub fn require_main_interpreter(_: Python<'_>) -> PyResult<()> {
+    Ok(())
+}
+
 pub fn is_exiting() -> bool {
     // SAFETY: this may be called at any time, without the GIL.
     unsafe { ffi::Py_IsInitialized() == 0 }

@@ -35,8 +35,6 @@ mod _native {
         stream::{Opener, Sealer, sealed_by},
     };
 
-    /// The stable library of Python 3.9 for Windows cannot say which interpreter this is.
-    #[cfg(not(windows))]
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         crate::callback::require_main_interpreter(module.py())

@@ -111,6 +111,10 @@ for target; do
       # The library's shared form needs an NDK to link, and nothing uses it.
       CARGO_TARGET_X86_64_LINUX_ANDROID_LINKER=true standard_library build 0 std panic-unwind
       ;;
+    x86_64-pc-windows-gnu)
+      "$install" debian x86_64-w64-mingw32-gcc gcc-mingw-w64-x86-64-win32
+      standard_library build 0 test std/panic-unwind
+      ;;
     # These get metadata alone, which serves `cargo check` and `cargo clippy` with no linker or SDK.
     *-pc-windows-* | *-apple-* | *-linux-android*)
       standard_library check 0 test std/panic-unwind

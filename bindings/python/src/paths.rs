@@ -6,6 +6,7 @@ use std::path::Path;
 
 use pyo3::exceptions::PyOSError;
 use pyo3::prelude::*;
+use wbc_client::wbc_device::private_file;
 
 pub fn open(path: &Path) -> PyResult<File> {
     File::open(path).map_err(|error| with_name(error, path))
@@ -48,10 +49,7 @@ fn link_when_whole(folder: &Path, path: &Path, content: &[u8]) -> io::Result<()>
 
 /// It takes no temporary name, under which a killed process would leave a hidden copy of a key.
 fn write_in_place(path: &Path, content: &[u8]) -> io::Result<()> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut file = options.write(true).create_new(true).open(path)?;
+    let mut file = private_file::create(path)?;
     let written = file.write_all(content).and_then(|()| file.sync_all());
     drop(file);
     written.inspect_err(|_| drop(fs::remove_file(path)))

@@ -96,7 +96,7 @@ impl From<wbc::Error> for Failure {
             other => other,
         };
         let status = match &error {
-            Error::Io(error) if error.kind() == io::ErrorKind::BrokenPipe => Status::ClosedPipe,
+            Error::Io(error) if is_closed_pipe(error) => Status::ClosedPipe,
             _ => error.kind().into(),
         };
         Self {
@@ -105,6 +105,12 @@ impl From<wbc::Error> for Failure {
             advice: advice_for(&error),
         }
     }
+}
+
+pub(crate) fn is_closed_pipe(error: &io::Error) -> bool {
+    const WINDOWS_PIPE_NOT_CONNECTED: i32 = 233;
+    error.kind() == io::ErrorKind::BrokenPipe
+        || cfg!(windows) && error.raw_os_error() == Some(WINDOWS_PIPE_NOT_CONNECTED)
 }
 
 impl From<ListError> for Failure {

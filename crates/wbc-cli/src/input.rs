@@ -16,10 +16,37 @@ pub(crate) struct Input {
     pub(crate) name: String,
     /// What it is to the command, such as "the key".
     pub(crate) role: &'static str,
-    pub(crate) handle: Arc<Handle>,
+    opened: Arc<Opened>,
     is_standard: bool,
     /// As it was when it was opened, if it is a regular file.
     stamp: Option<Stamp>,
+}
+
+enum Opened {
+    Known(Handle),
+    /// On Windows a device such as `NUL` has no identity.
+    Nameless(File),
+}
+
+impl Opened {
+    fn at(path: &Path) -> io::Result<Self> {
+        // Windows would only say that access is denied.
+        let file = File::open(path).map_err(|error| match path.is_dir() {
+            true => io::ErrorKind::IsADirectory.into(),
+            false => error,
+        })?;
+        match cfg!(unix) || is_regular(&file) {
+            true => Handle::from_file(file).map(Self::Known),
+            false => Ok(Self::Nameless(file)),
+        }
+    }
+
+    fn file(&self) -> &File {
+        match self {
+            Self::Known(handle) => handle.as_file(),
+            Self::Nameless(file) => file,
+        }
+    }
 }
 
 /// A file's length, and when it was last written. The time of its last change would also move when
@@ -36,21 +63,21 @@ impl Stamp {
 
 impl Input {
     pub(crate) fn open(path: &Path, role: &'static str) -> Result<Self> {
-        let (name, handle) = if is_standard_stream(path) {
-            ("standard input".into(), Handle::stdin())
+        let (name, opened) = if is_standard_stream(path) {
+            ("standard input".into(), Handle::stdin().map(Opened::Known))
         } else {
-            (path.display().to_string(), Handle::from_path(path))
+            (path.display().to_string(), Opened::at(path))
         };
         // A Windows console has no metadata.
-        let handle = handle.and_then(|handle| match handle.as_file().metadata() {
+        let opened = opened.and_then(|opened| match opened.file().metadata() {
             Ok(metadata) if metadata.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
-            _ => Ok(handle),
+            _ => Ok(opened),
         });
-        let handle = handle.context(&name)?;
-        let stamp = is_regular(handle.as_file()).then(|| Stamp::of(handle.as_file()));
+        let opened = opened.context(&name)?;
+        let stamp = is_regular(opened.file()).then(|| Stamp::of(opened.file()));
         Ok(Self {
             stamp: stamp.transpose().context(&name)?,
-            handle: Arc::new(handle),
+            opened: Arc::new(opened),
             name,
             role,
             is_standard: is_standard_stream(path),
@@ -65,9 +92,7 @@ impl Input {
     pub(crate) fn all<const N: usize>(inputs: [Option<&Self>; N]) -> Result<Vec<&Self>> {
         let inputs: Vec<&Self> = inputs.into_iter().flatten().collect();
         for (at, input) in inputs.iter().enumerate() {
-            let shared = inputs[..at]
-                .iter()
-                .find(|other| other.handle == input.handle);
+            let shared = inputs[..at].iter().find(|other| other.shares_with(input));
             if let Some(shared) = shared.filter(|_| input.is_standard || !is_regular(input.file()))
             {
                 let failure = Failure::usage(format!(
@@ -78,6 +103,16 @@ impl Input {
             }
         }
         Ok(inputs)
+    }
+
+    pub(crate) fn is(&self, file: &Handle) -> bool {
+        matches!(&*self.opened, Opened::Known(own) if own == file)
+    }
+
+    /// A Windows console has no identity either, so it does not even equal itself.
+    fn shares_with(&self, other: &Self) -> bool {
+        self.is_standard && other.is_standard
+            || matches!(&*other.opened, Opened::Known(file) if self.is(file))
     }
 
     pub(crate) fn refuse_pipe(&self, needed_by: &str) -> Result<()> {
@@ -104,7 +139,7 @@ impl Input {
     }
 
     pub(crate) fn file(&self) -> &File {
-        self.handle.as_file()
+        self.opened.file()
     }
 
     /// The bytes left in a regular file, and `None` for a pipe or a device.

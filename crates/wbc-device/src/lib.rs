@@ -16,6 +16,9 @@ mod licence;
 mod messenger;
 #[cfg(feature = "alloc")]
 mod one_call;
+#[cfg(all(feature = "std", any(unix, windows)))]
+#[doc(hidden)]
+pub mod private_file;
 #[doc(hidden)]
 pub mod registry;
 #[cfg(feature = "bigkey")]

@@ -7,7 +7,7 @@ use same_file::Handle;
 use zeroize::Zeroizing;
 
 use super::kind::OutputKind;
-use crate::failure::{Failure, Result, Status};
+use crate::failure::{Failure, Result, Status, is_closed_pipe};
 
 const MAX_TERMINAL_LEN: usize = 1 << 20;
 
@@ -49,11 +49,9 @@ impl Direct {
         let written = write_when_ready(&self.file, bytes);
         self.has_written |= matches!(written, Ok(1..));
         let may_be_enough = self.has_written && self.kind.is_of_use_in_part();
-        written.map_err(|error| match error.kind() {
-            io::ErrorKind::BrokenPipe if !may_be_enough => {
-                io::Error::other(Failure::new(Status::Undelivered, "the pipe was closed"))
-            }
-            _ => error,
+        written.map_err(|error| match is_closed_pipe(&error) && !may_be_enough {
+            true => io::Error::other(Failure::new(Status::Undelivered, "the pipe was closed")),
+            false => error,
         })
     }
 

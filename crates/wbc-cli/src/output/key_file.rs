@@ -1,7 +1,7 @@
 //! The one way in which a key file is replaced.
 
 use std::fs;
-use std::io::{Read, Write};
+use std::io::{ErrorKind, Read, Write};
 use std::path::Path;
 
 use zeroize::Zeroizing;
@@ -23,20 +23,31 @@ pub(crate) fn rewrite_key_file(
     path: &Path,
     edit: impl FnOnce(&[u8]) -> Result<Zeroizing<Vec<u8>>>,
 ) -> Result<()> {
-    let is_file = !is_standard_stream(path) && fs::metadata(path)?.is_file();
+    let is_file = !is_standard_stream(path)
+        && match fs::metadata(path) {
+            // Another rotation may be between two renames. If so, the lock waits for it.
+            Err(error) if cfg!(windows) && error.kind() == ErrorKind::NotFound => true,
+            found => found?.is_file(),
+        };
     let Some(Place::Named(target)) = is_file.then(|| Place::of(path)).transpose()? else {
         let failure = Failure::usage("only a key in a regular file can be rotated");
         return Err(failure.advice("in a secret store, add the line of `wbc keygen -o -`"));
     };
     let advice = "rotate it on the host, or as a user who may replace it";
-    let mut new = Staged::create(target.clone(), Readers::Same)
-        .map_err(|failure| failure.if_irreplaceable(advice))?;
-    let mut lock_path = target.as_os_str().to_owned();
-    // There a locked file can be neither read nor replaced.
-    if cfg!(windows) {
+    let stage = || {
+        Staged::create(target.clone(), Readers::Same)
+            .map_err(|failure| failure.if_irreplaceable(advice))
+    };
+    // Staging comes first, since it says best why a file cannot be replaced.
+    #[cfg(unix)]
+    let (mut new, _lock) = (stage()?, lock(&target, false, || {})?);
+    // There a locked file cannot be read, and staging reads the old file's access list.
+    #[cfg(windows)]
+    let (_lock, mut new) = {
+        let mut lock_path = target.as_os_str().to_owned();
         lock_path.push(".lock");
-    }
-    let _lock = lock(lock_path.as_ref(), cfg!(windows), || {})?;
+        (lock(lock_path.as_ref(), target.exists(), || {})?, stage()?)
+    };
     let file = Input::open(&target, "the key")?;
     new.remove_leftovers(&[&file]);
     // Sized at once, since growing would leave copies of the secrets behind.
@@ -47,5 +58,7 @@ pub(crate) fn rewrite_key_file(
     new.write_all(&edit(&old)?)?;
     // An editor takes no lock, and what it has saved meanwhile would be lost.
     file.check_unchanged()?;
+    // Some of Windows' file systems cannot replace an open file in one step.
+    drop(file);
     new.commit(IfTaken::Replace, Durable::Now)
 }

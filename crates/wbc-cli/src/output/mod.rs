@@ -26,6 +26,8 @@ mod precious;
 mod readers;
 mod staged;
 mod temporary;
+#[cfg(windows)]
+mod windows;
 
 pub(crate) use folder::Folder;
 pub(crate) use key_file::rewrite_key_file;

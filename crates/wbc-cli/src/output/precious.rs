@@ -13,7 +13,7 @@ use crate::input::Input;
 pub(super) const MAGIC_LEN: usize = 8;
 
 pub(super) fn refuse_if_in_use(output: &Handle, in_use: &[&Input]) -> Result<()> {
-    match in_use.iter().find(|input| *input.handle == *output) {
+    match in_use.iter().find(|input| input.is(output)) {
         Some(input) => Err(Failure::usage(format!(
             "the output is the same file as {}",
             input.role

@@ -13,6 +13,8 @@ use tempfile::TempPath;
 use super::access;
 use super::readers::Readers;
 use super::temporary;
+#[cfg(windows)]
+use super::windows::{self, DeletionMark};
 use crate::failure::{Context, Failure, Result, Status};
 use crate::input::Input;
 use crate::signals;
@@ -35,8 +37,10 @@ pub(super) struct Staged {
     file: File,
     /// Only where the system cannot make a file with no name, which even SIGKILL would not leave.
     temporary: Option<TempPath>,
+    #[cfg(windows)]
+    mark: Option<DeletionMark>,
     target: PathBuf,
-    #[cfg_attr(not(unix), allow(dead_code))]
+    #[cfg(unix)]
     readers: Readers,
     /// Bytes written since the disk was last told to start.
     unsent: usize,
@@ -54,12 +58,20 @@ impl Staged {
         if let Some(old) = &old {
             access::check_replaceable(&target, old, folder)?;
         }
+        #[cfg(windows)]
+        windows::check_replaceable(&target)?;
         signals::begin_output();
-        let is_private = readers == Readers::Owner || old.is_some();
-        let made = match unnamed::create(folder, if is_private { 0o600 } else { 0o666 }) {
-            Some(file) => Ok((file, None)),
-            None => temporary::create(folder, 0o600).map(|(file, name)| (file, Some(name))),
+        let named = |(file, name)| (file, Some(name));
+        #[cfg(unix)]
+        let made = {
+            let is_private = readers == Readers::Owner || old.is_some();
+            match unnamed::create(folder, if is_private { 0o600 } else { 0o666 }) {
+                Some(file) => Ok((file, None)),
+                None => temporary::create(folder, 0o600).map(named),
+            }
         };
+        #[cfg(windows)]
+        let made = temporary::create(folder, &target, readers).map(named);
         let (file, temporary) = match old {
             None => made?,
             Some(_) => made
@@ -71,8 +83,11 @@ impl Staged {
         };
         Ok(Self {
             file,
+            #[cfg(windows)]
+            mark: temporary.as_deref().map(DeletionMark::put).transpose()?,
             temporary,
             target,
+            #[cfg(unix)]
             readers,
             unsent: 0,
         })
@@ -148,6 +163,19 @@ impl Staged {
         Ok(())
     }
 
+    #[cfg(windows)]
+    fn take_name(&mut self, if_taken: IfTaken) -> io::Result<()> {
+        let (temporary, mark) = (self.temporary.take().zip(self.mark.take())).expect("one commit");
+        match if_taken {
+            IfTaken::Fail => signals::held(|| {
+                mark.lift()?;
+                Ok(temporary.persist_noclobber(&self.target)?)
+            }),
+            IfTaken::Replace => windows::replace(&temporary, mark, &self.target),
+        }
+    }
+
+    #[cfg(unix)]
     fn take_name(&mut self, if_taken: IfTaken) -> io::Result<()> {
         let link = |name: &Path| unnamed::link(&self.file, name);
         let temporary = match self.temporary.take() {
@@ -252,7 +280,7 @@ mod unnamed {
     }
 }
 
-#[cfg(not(target_os = "linux"))]
+#[cfg(all(unix, not(target_os = "linux")))]
 mod unnamed {
     use std::fs::File;
     use std::io;

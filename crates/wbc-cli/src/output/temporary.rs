@@ -1,14 +1,15 @@
-//! Files with a temporary name. Their maker locks them, so one that nobody has locked is the
-//! leftover of a run that was killed, and may hold keys or plaintext.
+//! Files with a temporary name. Their maker locks them, or on Windows just keeps them open. Any
+//! other is the leftover of a run that was killed, and may hold keys or plaintext.
 
 use std::ffi::OsStr;
 use std::fs::{self, File};
 use std::io;
 use std::path::Path;
 
-use same_file::Handle;
 use tempfile::TempPath;
 
+#[cfg(windows)]
+use super::readers::Readers;
 use crate::input::Input;
 use crate::signals;
 
@@ -17,12 +18,11 @@ const RANDOM_LEN: usize = 6;
 const SUFFIX: &str = ".tmp";
 
 /// A new and empty file.
-#[cfg_attr(not(unix), allow(unused_variables))]
+#[cfg(unix)]
 pub(super) fn create(folder: &Path, mode: u32) -> io::Result<(File, TempPath)> {
     // Opening it ourselves keeps the temporary name out of error messages.
     let mut options = File::options();
     options.write(true).create_new(true);
-    #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, mode);
     under_fresh_name(folder, |name| {
         let file = options.open(name)?;
@@ -32,7 +32,24 @@ pub(super) fn create(folder: &Path, mode: u32) -> io::Result<(File, TempPath)> {
     })
 }
 
+/// A new and empty file beside `target`, which already has the access list that it will keep.
+#[cfg(windows)]
+pub(super) fn create(
+    folder: &Path,
+    target: &Path,
+    readers: Readers,
+) -> io::Result<(File, TempPath)> {
+    use wbc_device::private_file;
+
+    under_fresh_name(folder, |name| match readers {
+        Readers::Owner => private_file::create(name),
+        Readers::Usual if !target.exists() => File::create_new(name),
+        Readers::Usual | Readers::Same => private_file::create_like(name, target),
+    })
+}
+
 /// Has `link` give a name to a `file` that has none.
+#[cfg(unix)]
 pub(super) fn name(
     file: &File,
     folder: &Path,
@@ -46,15 +63,26 @@ pub(super) fn name(
 /// is another user's, and no reason to fail.
 pub(super) fn remove_leftovers(folder: &Path, in_use: &[&Input]) {
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
-        if is_temporary(&entry.file_name())
-            && entry.file_type().is_ok_and(|kind| kind.is_file())
-            && let Ok(file) = Handle::from_path(entry.path())
-            && in_use.iter().all(|input| *input.handle != file)
-            && file.as_file().try_lock_shared().is_ok()
-        {
-            let _ = fs::remove_file(entry.path());
+        if is_temporary(&entry.file_name()) && entry.file_type().is_ok_and(|kind| kind.is_file()) {
+            let _ = remove_if_left(&entry.path(), in_use);
         }
     }
+}
+
+#[cfg(unix)]
+fn remove_if_left(path: &Path, in_use: &[&Input]) -> io::Result<()> {
+    let file = same_file::Handle::from_path(path)?;
+    if !in_use.iter().any(|input| input.is(&file)) {
+        file.as_file().try_lock_shared()?;
+        fs::remove_file(path)?;
+    }
+    Ok(())
+}
+
+/// A lock would not do here: it stays through the rename, and would make others' reads fail.
+#[cfg(windows)]
+fn remove_if_left(path: &Path, _is_open: &[&Input]) -> io::Result<()> {
+    super::windows::remove_unless_open(path)
 }
 
 fn is_temporary(name: &OsStr) -> bool {
@@ -65,6 +93,7 @@ fn is_temporary(name: &OsStr) -> bool {
 }
 
 /// On a file system that has no locks, no other run gets one either, and so none removes the file.
+#[cfg(unix)]
 fn claim(file: &File) {
     let _ = file.lock();
 }
@@ -86,7 +115,10 @@ fn under_fresh_name<T>(
 #[test]
 fn a_file_is_a_leftover_only_once_its_maker_has_gone() {
     let folder = tempfile::tempdir().unwrap();
+    #[cfg(unix)]
     let (file, name) = create(folder.path(), 0o600).unwrap();
+    #[cfg(windows)]
+    let (file, name) = create(folder.path(), "new".as_ref(), Readers::Owner).unwrap();
     remove_leftovers(folder.path(), &[]);
     assert!(name.exists());
     drop(file);

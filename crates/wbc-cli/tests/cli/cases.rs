@@ -118,6 +118,17 @@ fn big_keys() {
 }
 
 #[test]
+fn frozen() {
+    run(include_str!("../cases/frozen.md"));
+}
+
+#[test]
+#[ignore = "the stage `windows` runs it, under Wine"]
+fn windows() {
+    run(include_str!("../cases/windows.md"));
+}
+
+#[test]
 fn signals() {
     if is_native("the signal cases") {
         run(include_str!("../cases/signals.md"));

@@ -19,14 +19,26 @@ mod manual;
 mod signals;
 #[cfg(target_os = "linux")]
 mod transcript;
+#[cfg(windows)]
+mod windows;
+#[cfg(target_os = "linux")]
+mod wine;
 
 /// The words that start the binary: an emulator, if the tests run under one, and its path.
 fn launcher() -> Vec<OsString> {
+    if let Some(program) = windows_program() {
+        return vec!["wine".into(), program];
+    }
     let runner = env::var_os("WBC_TEST_RUNNER");
     runner
         .into_iter()
         .chain([env!("CARGO_BIN_EXE_wbc").into()])
         .collect()
+}
+
+/// A `wbc.exe` that the tests run through Wine, in place of this system's own binary.
+fn windows_program() -> Option<OsString> {
+    env::var_os("WBC_TEST_EXE")
 }
 
 /// Says so if `what` is left out, past the harness, which hides what a passing test prints.

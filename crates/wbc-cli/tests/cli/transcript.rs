@@ -13,6 +13,8 @@ use std::{env, fs};
 
 use tempfile::TempDir;
 
+use crate::{windows_program, wine};
+
 /// The lines of each fenced block in `language`.
 pub(crate) fn blocks<'a>(markdown: &'a str, language: &str) -> Vec<Vec<&'a str>> {
     let (mut lines, mut blocks) = (markdown.lines(), Vec::new());
@@ -34,9 +36,14 @@ impl Shell {
         let words = crate::launcher();
         let words = shlex::bytes::try_join(words.iter().map(|word| word.as_bytes())).unwrap();
         let as_guest = "setpriv --reuid 54321 --regid 54321 --clear-groups ";
+        let start: &[u8] = match windows_program() {
+            // Wine reads arguments and names in the locale's encoding.
+            Some(_) => b"#!/bin/sh\nLC_ALL=C.UTF-8 exec ",
+            None => b"#!/bin/sh\nexec ",
+        };
         for (name, prefix) in [("wbc", ""), ("guest-wbc", as_guest)] {
             let script = programs.path().join(name);
-            let text = [b"#!/bin/sh\nexec ", prefix.as_bytes(), &words, b" \"$@\"\n"];
+            let text = [start, prefix.as_bytes(), &words, b" \"$@\"\n"];
             fs::write(&script, text.concat()).unwrap();
             fs::set_permissions(script, fs::Permissions::from_mode(0o755)).unwrap();
         }
@@ -54,8 +61,13 @@ impl Shell {
             let command = step[0]
                 .strip_prefix("$ ")
                 .expect("a block starts with a command");
-            let printed = self.run(command);
-            let agrees = lines_match(&step[1..], &printed.lines().collect::<Vec<_>>());
+            if wine::leaves_out(command) {
+                return None;
+            }
+            let (expected, printed) = (step[1..].iter().copied(), self.run(command));
+            let expected: Vec<_> = expected.map(wine::comparable).collect();
+            let found: Vec<_> = printed.lines().map(wine::comparable).collect();
+            let agrees = lines_match(&expected, &found);
             (!agrees).then(|| format!("expected:\n{}\nbut got:\n{printed}", step.join("\n")))
         };
         steps.filter_map(fault).collect()
@@ -74,6 +86,10 @@ impl Shell {
             )
             .env("LC_ALL", "C")
             .env("TERM", "xterm")
+            .env(
+                "VECTORS",
+                concat!(env!("CARGO_MANIFEST_DIR"), "/../../vectors"),
+            )
             .env_remove("WBC_KEY")
             .env_remove("WBC_BACKEND")
             .write_stdin("")
@@ -96,7 +112,10 @@ fn contents(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
     let mut found = BTreeMap::new();
     for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
         let (path, kind) = (entry.path(), entry.file_type().unwrap());
-        if kind.is_dir() {
+        // There `rotate` keeps an empty file to lock.
+        if windows_program().is_some() && path.extension().is_some_and(|end| end == "lock") {
+            continue;
+        } else if kind.is_dir() {
             found.append(&mut contents(&path));
         }
         found.insert(
@@ -107,10 +126,10 @@ fn contents(folder: &Path) -> BTreeMap<PathBuf, Option<Vec<u8>>> {
     found
 }
 
-fn lines_match(patterns: &[&str], lines: &[&str]) -> bool {
+fn lines_match(patterns: &[String], lines: &[String]) -> bool {
     match (patterns, lines) {
         // A failure is never among the lines that are left out.
-        (["...", rest @ ..], _) => {
+        ([first, rest @ ..], _) if first == "..." => {
             let most = lines
                 .iter()
                 .take_while(|line| !line.starts_with("[exit "))

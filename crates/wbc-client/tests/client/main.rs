@@ -163,6 +163,21 @@ fn revocation_eviction_and_damage_ask_for_admission() {
     }
 }
 
+#[test]
+fn old_tables_go_although_another_process_has_them_open() {
+    let (gateway, folder, idle) = enrolled("bigkey-1m");
+    for suite in ["bigkey-2m", "space-8"] {
+        gateway.rotate(suite);
+        for _ in 0..2 {
+            assert_eq!(ping(&device_in(&gateway, folder.path())), "answered");
+        }
+        assert_eq!(table_files(folder.path()).len(), 1);
+    }
+    drop(idle);
+    // The tables, the key, the lock and the state.
+    assert_eq!(files(folder.path()).len(), 4);
+}
+
 fn flip(file: &Path, range: std::ops::Range<usize>) {
     let mut bytes = fs::read(file).unwrap();
     bytes[range].iter_mut().for_each(|byte| *byte ^= 1);

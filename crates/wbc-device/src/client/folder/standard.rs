@@ -50,10 +50,13 @@ impl Files {
 
     pub(super) fn create(&self, name: &str) -> Result<File> {
         let (path, mut options) = (self.0.join(name), OpenOptions::new());
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let options = options.read(true).write(true).create(true).truncate(true);
-        options.open(&path).map_err(named(&path))
+        match crate::private_file::create(&path) {
+            Err(error) if error.kind() == ErrorKind::AlreadyExists => {
+                options.read(true).write(true).truncate(true).open(&path)
+            }
+            made => made,
+        }
+        .map_err(named(&path))
     }
 
     pub(super) fn append(&self, mut file: &File, bytes: &[u8]) -> Result<()> {
@@ -64,7 +67,7 @@ impl Files {
         file.sync_all().map_err(named(&self.0))
     }
 
-    /// Only Unix can sync a folder, and needs to.
+    /// Only Unix can sync a folder. Windows syncs a name with its file.
     pub(super) fn sync_names(&self) -> Result<()> {
         match cfg!(unix) {
             true => self.sync(&File::open(&self.0)?),
@@ -73,11 +76,26 @@ impl Files {
     }
 
     pub(super) fn rename(&self, from: &str, to: &str) -> Result<()> {
-        fs::rename(self.0.join(from), self.0.join(to)).map_err(named(&self.0.join(to)))
+        let path = self.0.join(to);
+        fs::rename(self.0.join(from), &path).map_err(named(&path))?;
+        // A state that a power cut took back would make the device look like its own clone.
+        if cfg!(windows) {
+            let renamed = OpenOptions::new().write(true).open(&path);
+            self.sync(&renamed.map_err(named(&path))?)?;
+        }
+        Ok(())
     }
 
     pub(super) fn remove(&self, name: &str) -> Result<()> {
-        fs::remove_file(self.0.join(name)).map_err(named(&self.0.join(name)))
+        let mut path = self.0.join(name);
+        // A big key may be open. Some of Windows' file systems then keep its name until it is closed,
+        // and refuse to open it, or to remove it again.
+        if cfg!(windows) {
+            let aside = self.0.join(format!("{name}.removed"));
+            fs::rename(&path, &aside).map_err(named(&path))?;
+            path = aside;
+        }
+        fs::remove_file(&path).map_err(named(&path))
     }
 }
 

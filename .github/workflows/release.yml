@@ -28,6 +28,8 @@ jobs:
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 60
     steps:
+      # The wheel's licence files are links.
+      - run: git config --global core.symlinks true
       - uses: actions/checkout@v7
         with:
           persist-credentials: false

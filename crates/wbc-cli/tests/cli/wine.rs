@@ -6,13 +6,7 @@ use crate::{can_run, windows_program};
 const LEFT_OUT: [(&str, &[&str]); 9] = [
     (
         "Unix's devices, FIFOs and descriptors as outputs, which Windows lacks",
-        &[
-            "-o /dev/",
-            "-o /proc/",
-            "/dev/stderr",
-            "-o fifo",
-            "/dev/full",
-        ],
+        &["-o /dev/", "-o /proc/", "/dev/stderr", "-o fifo"],
     ),
     (
         "modes and owners; windows.md has the access lists",

@@ -19,7 +19,9 @@ fn for_cause(error: &Error) -> Option<&'static str> {
     Some(match error {
         Error::NotASuite(_) => "`wbc raw` and `wbc bench` run it; `wbc ciphers` lists the others",
         Error::NoTables(_) => "`wbc export` writes such a device's key",
-        Error::NotExportable(_) => "`wbc compile` makes its tables",
+        Error::NotExportable(_) => {
+            "`wbc compile` makes its tables; for firmware that holds a key, add --cipher aes-128"
+        }
         Error::NoBlockCipher(_) => "`wbc encrypt` and `wbc raw tables` take it",
         Error::UnknownSecret(_) => "`wbc info KEY` lists a key file's secrets",
         Error::KeyMismatch { .. } => {

@@ -31,7 +31,7 @@ pub struct Database {
 
 impl Database {
     /// Connects to `sqlite:PATH` or `postgres://USER@HOST/NAME`, and makes or upgrades the fleet's tables,
-    /// whose names start with `wbc_`. A SQLite file is made for its owner alone.
+    /// whose names start with `wbc_`. On Unix, a SQLite file is made for its owner alone.
     ///
     /// # Errors
     /// If the address is not valid, the database fails, or a later release has upgraded it.
